@@ -1,0 +1,178 @@
+package guard
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"stet/guard/fault"
+	"stet/guard/settings"
+)
+
+// Scope is one caller's view of the machine: where its relative paths start
+// and what it may reach. It is immutable.
+type Scope struct {
+	folders      []string
+	allowed      []string
+	ownerDirs    []string
+	closedDirs   []string
+	denied       []string
+	deniesOthers bool
+	gatesOutside bool
+}
+
+// NewScope makes the owner's scope over folders, which come from ResolveFolder.
+func NewScope(folders []string, chosen settings.Settings) *Scope {
+	scope := &Scope{folders: folders}
+	for _, dir := range chosen.AllowPaths {
+		scope.allowed = append(scope.allowed, RealPath(dir))
+	}
+	scope.ownerDirs = slices.Concat(folders, scope.allowed)
+	closed := settings.OwnDirs()
+	if home := settings.Home(); home != "" {
+		for _, name := range SensitiveNames {
+			closed = append(closed, filepath.Join(home, name))
+		}
+	}
+	// Dotfile managers make these directories links into a repository.
+	for _, dir := range closed {
+		scope.closedDirs = append(scope.closedDirs, dir, RealPath(dir))
+	}
+	slices.Sort(scope.closedDirs)
+	scope.closedDirs = slices.Compact(scope.closedDirs)
+	scope.adopt(chosen)
+	return scope
+}
+
+// Narrowed makes the scope of an assistant whose root, from ResolveFolder, lies in s.
+func (s *Scope) Narrowed(root string, chosen settings.Settings) (*Scope, error) {
+	if holder(s.folders, root) == "" {
+		return nil, fault.New(fault.OutsideWorkspace, "%s is not in this sidecar's workspace", root).
+			WithHint("Attach to the sidecar of the editor that has this directory open.")
+	}
+	narrowed := *s
+	narrowed.folders = []string{root}
+	narrowed.adopt(chosen)
+	return &narrowed, nil
+}
+
+func (s *Scope) adopt(chosen settings.Settings) {
+	s.deniesOthers = chosen.ScopePolicy == settings.DenyOutside
+	s.gatesOutside = chosen.ScopePolicy == settings.ApproveOutside
+	s.denied = nil
+	for _, pattern := range chosen.DenyPaths {
+		spellings := []string{pattern}
+		if filepath.IsAbs(pattern) {
+			spellings = append(spellings, RealPath(pattern))
+		}
+		for _, spelling := range spellings {
+			s.denied = append(s.denied, fold(filepath.ToSlash(filepath.Clean(spelling))))
+		}
+	}
+}
+
+// ResolveFolder returns the real, absolute path of a directory that is to be a workspace folder.
+func ResolveFolder(dir string) (string, error) {
+	abs, err := filepath.Abs(dir)
+	if err != nil {
+		return "", fault.About(dir, err)
+	}
+	abs = RealPath(abs)
+	info, err := os.Stat(abs)
+	if err != nil {
+		return "", fault.From(fault.About("the workspace "+dir, err)).WithHint("Name an existing directory as the root.")
+	}
+	if !info.IsDir() {
+		return "", fault.New(fault.NotADirectory, "the workspace %s is not a directory", dir).WithHint("Name a directory as the root.")
+	}
+	return abs, nil
+}
+
+// TooBroad reports whether a resolved folder is the home directory or holds it.
+// Such a folder is a workspace only when the user names it.
+func TooBroad(folder string) bool {
+	home := settings.Home()
+	return filepath.Dir(folder) == folder || home != "" && Within(folder, RealPath(home))
+}
+
+// Root is where relative paths start.
+func (s *Scope) Root() string { return s.folders[0] }
+
+// Folders lists the caller's workspace folders. Do not modify it.
+func (s *Scope) Folders() []string { return s.folders }
+
+// Name is how results spell abs: relative to the root, with slashes, or absolute if it is in no folder.
+func (s *Scope) Name(abs string) string {
+	root := s.Root()
+	switch {
+	case abs == root:
+		return "."
+	case Within(root, abs):
+		return strings.TrimPrefix(filepath.ToSlash(abs[len(root):]), "/")
+	case holder(s.folders, abs) != "":
+		if relative, err := filepath.Rel(root, abs); err == nil {
+			return filepath.ToSlash(relative)
+		}
+	}
+	return filepath.ToSlash(abs)
+}
+
+// Resolve admits a relative path, an absolute path or a file: URI, following every link.
+func (s *Scope) Resolve(spelled string) (Path, error) { return s.admit(spelled, false) }
+
+// ResolveEntry is Resolve, except that a link in the last place stands for itself.
+func (s *Scope) ResolveEntry(spelled string) (Path, error) { return s.admit(spelled, true) }
+
+// TrashEntry admits the file called name in the trash of folder, one of
+// TrashFolders or what Path.Folder gave. The trash may lie above an assistant's root.
+func (s *Scope) TrashEntry(folder, name string) Path {
+	owner := *s
+	owner.allowed, owner.deniesOthers = []string{folder}, true
+	abs := filepath.Join(folder, TrashName, filepath.Base(name))
+	return Path{scope: &owner, abs: abs, spelled: abs, label: Inside, class: s.ClassifyEntry(abs), keepsLink: true}
+}
+
+// TrashFolders lists the directories whose trash can hold this caller's files.
+func (s *Scope) TrashFolders() []Path {
+	paths := make([]Path, len(s.ownerDirs))
+	for i, dir := range s.ownerDirs {
+		paths[i] = Path{scope: s, abs: dir, spelled: dir, label: Inside}
+	}
+	return paths
+}
+
+func (s *Scope) admit(spelled string, keepLink bool) (Path, error) {
+	native, err := parseSpelling(spelled)
+	if err != nil {
+		return Path{}, err
+	}
+	joined := native
+	if !filepath.IsAbs(native) {
+		joined = strings.TrimSuffix(s.Root(), string(filepath.Separator)) + string(filepath.Separator) + native
+	}
+	abs, resolveErr := followLinks(joined, keepLink)
+	path := Path{
+		scope: s, abs: abs, spelled: spelled, label: Inside, keepsLink: keepLink,
+		finalIsDir: os.IsPathSeparator(native[len(native)-1]), class: s.Classify(abs),
+	}
+	asSpelled := filepath.Clean(joined)
+	spelledClass := path.class
+	if asSpelled != abs {
+		spelledClass = s.Classify(asSpelled)
+	}
+	path.class |= spelledClass
+	if holder(s.folders, abs) == "" && holder(s.allowed, abs) == "" {
+		path.label = Outside
+	}
+	switch {
+	// Only the spelling may speak before the scope does: the rest would tell where outside links lead.
+	case path.label == Outside && s.deniesOthers && spelledClass&Sensitive == 0:
+		return Path{}, fault.New(fault.OutsideWorkspace, "%s is outside the workspace", spelled).With("scope", Outside)
+	case path.class&Sensitive != 0:
+		return Path{}, fault.New(fault.SensitivePath, "%s is a sensitive path", spelled)
+	case resolveErr != nil && !path.Gated():
+		return Path{}, fault.New(fault.IO, "%s: %v", spelled, resolveErr).WithHint("The links in this path form a loop. Remove or repair one.")
+	}
+	return path, nil
+}
