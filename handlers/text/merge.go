@@ -1,0 +1,53 @@
+package text
+
+import (
+	"bytes"
+	"slices"
+)
+
+// Merge makes in current the change that turned base into ours. It reports
+// false if current differs from base in a line that the change replaces, or
+// in one of the spans of base that it relies on.
+func Merge(base, ours, current []byte, reliesOn []Span) ([]byte, bool) {
+	if bytes.Equal(base, current) {
+		return ours, true
+	}
+	mine, theirs := Diff(base, ours), DiffLines(base, current)
+	guarded := slices.Clone(reliesOn)
+	for _, hunk := range mine {
+		guarded = append(guarded, hunk.Old)
+	}
+	if touchesAny(theirs, guarded) {
+		return nil, false
+	}
+	merged, copied, shift := make([]byte, 0, len(current)+max(0, len(ours)-len(base))), 0, 0
+	lines := lineSeeker{text: current}
+	for _, hunk := range mine {
+		// Of two insertions at one place, the one that landed first stays first.
+		for ; len(theirs) > 0 && theirs[0].Old.EndLine() <= hunk.Old.Line; theirs = theirs[1:] {
+			shift += theirs[0].New.Lines - theirs[0].Old.Lines
+		}
+		target := lines.span(hunk.Old.Line+shift, hunk.Old.Lines)
+		added := hunk.New.In(ours)
+		if !bytes.Equal(target.In(current), hunk.Old.In(base)) || !bytes.Equal(endingNear(current, target.Start), endingNear(base, hunk.Old.Start)) {
+			if !bytes.Equal(added, Shown(added)) {
+				return nil, false // undecoded bytes cannot follow a change of form
+			}
+			added = appendLines(nil, added, current, target.Start, target.End)
+		}
+		merged = appendAsLines(appendAsLines(merged, current[copied:target.Start]), added)
+		copied = target.End
+	}
+	return appendAsLines(merged, current[copied:]), true
+}
+
+// touchesAny reports whether a hunk changes a line of a span or falls between two of its lines.
+func touchesAny(hunks []Hunk, spans []Span) bool {
+	for _, span := range spans {
+		i, _ := slices.BinarySearchFunc(hunks, span.Line+1, func(hunk Hunk, line int) int { return hunk.Old.EndLine() - line })
+		if i < len(hunks) && hunks[i].Old.Line < span.EndLine() {
+			return true
+		}
+	}
+	return false
+}
