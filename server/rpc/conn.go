@@ -1,0 +1,240 @@
+// Package rpc is one JSON-RPC connection, for either end. Messages are decoded
+// in order and calls then run concurrently. Nothing that the peer sends, and no
+// panic in a handler, ends the connection.
+package rpc
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"go.lsp.dev/jsonrpc2"
+
+	"stet/guard/fault"
+)
+
+const (
+	cancelMethod   = "$/cancelRequest"
+	maxOpenCalls   = 1024
+	maxOpenBytes   = 256 << 20
+	windDownPeriod = 500 * time.Millisecond
+)
+
+// Handler answers a call, or takes a notification and returns nothing. params is valid until it returns.
+type Handler func(ctx context.Context, method string, params []byte) (any, error)
+
+// Options configures a connection.
+type Options struct {
+	// Lines frames one message a line, in place of LSP's headers.
+	Lines bool
+	// OnCall runs concurrently, except for the methods that InOrder names.
+	OnCall  Handler
+	InOrder func(method string) bool
+	// OnNotification runs on the read loop, so it must not wait for the peer.
+	OnNotification Handler
+	// Grace is how long calls may go on once input has ended.
+	Grace time.Duration
+}
+
+// Conn is a running connection.
+type Conn struct {
+	options   Options
+	library   jsonrpc2.Conn
+	stream    *stream
+	cancelAll context.CancelFunc
+	// input ends with the peer's last message; no answer can come after it.
+	input    context.Context
+	endInput context.CancelFunc
+	done     chan struct{}
+	ending   sync.Once
+
+	mu        sync.Mutex
+	cancels   map[jsonrpc2.ID]context.CancelFunc
+	openCalls int
+	openBytes int
+	// unanswered counts calls until their answer is written, which is after their handler returns.
+	unanswered sync.WaitGroup
+}
+
+// New prepares a connection. Start makes it read.
+func New(transport io.ReadWriteCloser, options Options) *Conn {
+	c := &Conn{options: options, done: make(chan struct{}), cancels: map[jsonrpc2.ID]context.CancelFunc{}}
+	c.input, c.endInput = context.WithCancel(context.Background())
+	c.stream = &stream{transport: transport, in: bufio.NewReaderSize(transport, readBufferBytes), lines: options.Lines, atEnd: c.Shutdown}
+	c.library = jsonrpc2.NewConn(c.stream, jsonrpc2.WithCodec(codec{}))
+	return c
+}
+
+// Start begins reading. Handlers' contexts derive from ctx.
+func (c *Conn) Start(ctx context.Context) {
+	ctx, c.cancelAll = context.WithCancel(ctx)
+	c.library.Go(ctx, c.handle)
+}
+
+// Done is closed once the connection has ended and its calls have had their time.
+func (c *Conn) Done() <-chan struct{} { return c.done }
+
+// InputEnded is closed as soon as the peer can send no more.
+func (c *Conn) InputEnded() <-chan struct{} { return c.input.Done() }
+
+// Shutdown lets open calls answer within the grace period, cancels the rest, and closes the transport.
+func (c *Conn) Shutdown() {
+	c.ending.Do(func() {
+		c.mu.Lock()
+		c.endInput()
+		c.mu.Unlock()
+		answered := make(chan struct{})
+		go func() {
+			c.unanswered.Wait()
+			close(answered)
+		}()
+		for _, period := range []time.Duration{c.options.Grace, windDownPeriod} {
+			select {
+			case <-answered:
+			case <-time.After(period):
+			}
+			c.cancelAll()
+		}
+		_ = c.stream.Close()
+		close(c.done)
+	})
+}
+
+func (c *Conn) handle(pooled context.Context, request *jsonrpc2.Request) (any, error) {
+	ctx, method := jsonrpc2.DetachContext(pooled), strings.Clone(request.Method())
+	if !request.IsCall() {
+		if method == cancelMethod {
+			c.cancelCall(request.Params())
+		} else if _, err := guarded(ctx, c.options.OnNotification, method, request.Params()); err != nil && c.options.OnNotification != nil {
+			fmt.Fprintf(os.Stderr, "stet: %q: %v\n", method, err)
+		}
+		return nil, nil
+	}
+	id, size := request.ID(), len(request.Params())
+	if text, ok := id.StringValue(); ok {
+		id = jsonrpc2.NewStringID(strings.Clone(text))
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if !c.admit(id, size, cancel) {
+		// Answering on the read loop slows a flood to the pace at which its sender reads.
+		return nil, toWire(fault.New(fault.Busy, "too many calls are open on this connection"))
+	}
+	// The library cancels its context only after it has written the answer.
+	answered := pooled.Done()
+	if c.options.InOrder == nil || !c.options.InOrder(method) {
+		jsonrpc2.Async(pooled)
+	}
+	result, err := guarded(ctx, c.options.OnCall, method, request.Params())
+	c.mu.Lock()
+	delete(c.cancels, id)
+	c.mu.Unlock()
+	go c.release(answered, size)
+	if err != nil {
+		return nil, toWire(err)
+	}
+	return result, nil
+}
+
+func (c *Conn) admit(id jsonrpc2.ID, size int, cancel context.CancelFunc) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.openCalls >= maxOpenCalls || c.openBytes+size > maxOpenBytes || c.input.Err() != nil {
+		return false
+	}
+	c.cancels[id], c.openCalls, c.openBytes = cancel, c.openCalls+1, c.openBytes+size
+	c.unanswered.Add(1)
+	return true
+}
+
+func (c *Conn) release(answered <-chan struct{}, size int) {
+	<-answered
+	c.mu.Lock()
+	c.openCalls, c.openBytes = c.openCalls-1, c.openBytes-size
+	c.mu.Unlock()
+	c.unanswered.Done()
+}
+
+func (c *Conn) cancelCall(params []byte) {
+	var named struct {
+		ID jsontext.Value `json:"id"`
+	}
+	_ = json.Unmarshal(params, &named)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if cancel, ok := c.cancels[parseID(named.ID)]; ok {
+		cancel()
+	}
+}
+
+func guarded(ctx context.Context, handler Handler, method string, params []byte) (result any, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			fmt.Fprintf(os.Stderr, "stet: panic in %q: %v\n%s", method, cause, debug.Stack())
+			err = errorWithCode(jsonrpc2.InternalError, fault.New(fault.IO, "internal error: %v", cause).WithHint("This is a fault in stet. Please report it."))
+		}
+	}()
+	if handler == nil {
+		return nil, UnknownMethod(method)
+	}
+	return handler(ctx, method, params)
+}
+
+// ErrClosed is the cause of a call that the peer can no longer answer.
+var ErrClosed = errors.New("the connection has ended")
+
+// Call asks the peer. Cancelling ctx cancels the call there too. A tool failure comes back as a *fault.Error.
+func (c *Conn) Call(ctx context.Context, method string, params, result any) error {
+	waiting, stopWaiting := context.WithCancel(ctx)
+	defer stopWaiting()
+	defer context.AfterFunc(c.input, stopWaiting)()
+	id, err := c.library.Call(waiting, method, params, result)
+	if coded, ok := errors.AsType[*jsonrpc2.Error](err); ok {
+		return fromWire(coded)
+	}
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		number, _ := id.Number()
+		_ = c.Notify(cancelMethod, map[string]int64{"id": number})
+		return ctx.Err()
+	case c.input.Err() != nil:
+		return ErrClosed
+	}
+	return err
+}
+
+// Notify tells the peer.
+func (c *Conn) Notify(method string, params any) error {
+	return c.library.Notify(context.Background(), method, params)
+}
+
+// Marshal encodes a payload. Bytes that are not UTF-8, as a file name may have, become U+FFFD.
+func Marshal(payload any) (jsontext.Value, error) {
+	if encoded, ok := payload.(jsontext.Value); ok {
+		return encoded, nil
+	}
+	return json.Marshal(payload, jsontext.AllowInvalidUTF8(true))
+}
+
+type codec struct{}
+
+func (codec) Marshal(payload any) ([]byte, error) { return Marshal(payload) }
+
+func (codec) Unmarshal(data []byte, into any) error {
+	if raw, ok := into.(*jsontext.Value); ok {
+		*raw = jsontext.Value(data).Clone()
+		return nil
+	}
+	return json.Unmarshal(data, into, jsontext.AllowInvalidUTF8(true))
+}
