@@ -1,0 +1,199 @@
+// Package walk chooses the files that a search covers, and gives them in the
+// byte order of their paths. The index lists directories through it too, so
+// the two cannot disagree about what is left out.
+package walk
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"iter"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"stet/guard"
+	"stet/handlers/search/ignore"
+)
+
+// Dir is a directory to list.
+type Dir struct {
+	guard.TreeDir
+	// Prefix, followed by an entry's name, is that entry's absolute path with slashes.
+	Prefix string
+}
+
+// NewDir names a directory.
+func NewDir(dir guard.TreeDir) *Dir { return &Dir{dir, ignore.Prefix(dir.Abs())} }
+
+// Child names one of d's directories.
+func (d *Dir) Child(entry guard.TreeEntry) *Dir {
+	return &Dir{d.TreeDir.Child(entry), d.Prefix + entry.Name() + "/"}
+}
+
+// Listing is what a search covers of one directory.
+type Listing struct {
+	// Entries are in the order of Compare.
+	Entries []guard.TreeEntry
+	Rules   *ignore.Rules
+	// IgnoreFile has no name if the directory has none. It may ignore itself.
+	IgnoreFile guard.TreeEntry
+	HasGit     bool
+}
+
+// List reads d through its open handle, given the rules around it.
+func (d *Dir) List(handle guard.TreeHandle, around *ignore.Rules) (Listing, error) {
+	entries, err := handle.List()
+	if err != nil {
+		return Listing{}, err
+	}
+	var listing Listing
+	for _, entry := range entries {
+		if entry.Name() == ignore.FileName && !entry.IsDir() {
+			listing.IgnoreFile = entry
+		}
+		listing.HasGit = listing.HasGit || entry.Name() == ".git"
+	}
+	listing.Rules = around.Enter(d.Abs(), listing.HasGit, listing.IgnoreFile.Name() != "")
+	listing.Entries = slices.DeleteFunc(entries, func(entry guard.TreeEntry) bool {
+		return leftOut(listing.Rules, d.Prefix, entry.Name(), entry.IsDir())
+	})
+	slices.SortFunc(listing.Entries, Compare)
+	return listing, nil
+}
+
+func leftOut(rules *ignore.Rules, dir, name string, isDir bool) bool {
+	return name == ".git" || isDir && (name == guard.TrashName || name == "node_modules") || rules.Ignores(dir, name, isDir)
+}
+
+// Compare orders the entries of one directory as the paths of their files sort.
+func Compare(a, b guard.TreeEntry) int {
+	shared := min(len(a.Name()), len(b.Name()))
+	if order := strings.Compare(a.Name()[:shared], b.Name()[:shared]); order != 0 {
+		return order
+	}
+	return cmp.Compare(byteAt(a, shared), byteAt(b, shared))
+}
+
+func byteAt(entry guard.TreeEntry, offset int) int {
+	switch {
+	case offset < len(entry.Name()):
+		return int(entry.Name()[offset])
+	case entry.IsDir():
+		return '/'
+	}
+	return -1
+}
+
+// Span is a run of whole lines in a UTF-8 file.
+type Span struct {
+	Offset, Bytes int64
+	FirstLine     int
+}
+
+// Shortcut says that, while a file has this stamp, only these spans can match.
+type Shortcut struct {
+	Stamp guard.TreeStamp
+	Spans []Span
+}
+
+// File is a file to search, or, if Err is set, the directory Dir that could not be listed.
+type File struct {
+	Dir      *Dir
+	Entry    guard.TreeEntry
+	Shortcut *Shortcut
+	Err      error
+}
+
+// Path is the absolute path with slashes. A directory's ends in one.
+func (f File) Path() string { return f.Dir.Prefix + f.Entry.Name() }
+
+// Filter narrows a walk.
+type Filter struct {
+	// From is the Path at which to start.
+	From string
+	// Keep, if set, judges each file and directory.
+	Keep func(*Dir, guard.TreeEntry) bool
+	// Done ends the walk when it is closed.
+	Done <-chan struct{}
+}
+
+// Admits judges one entry of a directory that was itself admitted.
+func (f *Filter) Admits(dir *Dir, entry guard.TreeEntry) bool {
+	if rest, onTheWay := strings.CutPrefix(f.From, dir.Prefix); onTheWay {
+		name := entry.Name()
+		if entry.IsDir() {
+			name += "/"
+			rest = rest[:min(len(rest), len(name))]
+		}
+		if name < rest {
+			return false
+		}
+	}
+	return f.Keep == nil || f.Keep(dir, entry)
+}
+
+// Stopped reports whether the walk should end.
+func (f *Filter) Stopped() bool {
+	select {
+	case <-f.Done:
+		return true
+	default:
+		return false
+	}
+}
+
+// Files lists the disk below root, as far as the caller reads.
+func Files(root *Dir, around *ignore.Rules, filter *Filter) iter.Seq[File] {
+	return func(yield func(File) bool) { visit(root, around, filter, yield) }
+}
+
+func visit(dir *Dir, around *ignore.Rules, filter *Filter, yield func(File) bool) bool {
+	var listing Listing
+	handle, err := dir.Open()
+	if err == nil {
+		listing, err = dir.List(handle, around)
+		handle.Close()
+	}
+	if err != nil {
+		return Gone(err) || yield(File{Dir: dir, Err: err})
+	}
+	for _, entry := range listing.Entries {
+		switch {
+		case !filter.Admits(dir, entry):
+		case entry.IsDir():
+			if filter.Stopped() || !visit(dir.Child(entry), listing.Rules, filter, yield) {
+				return false
+			}
+		case !yield(File{Dir: dir, Entry: entry}):
+			return false
+		}
+	}
+	return true
+}
+
+// Gone reports whether err means that what was listed has since been removed or replaced by another kind of thing.
+func Gone(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || slices.ContainsFunc(
+		[]error{syscall.ENOTDIR, syscall.ELOOP, syscall.EISDIR, syscall.ESPIPE},
+		func(kind error) bool { return errors.Is(err, kind) })
+}
+
+// Covers reports whether a walk from root would give the file at abs, if it existed.
+func Covers(root string, around *ignore.Rules, abs string) bool {
+	relative, err := filepath.Rel(root, abs)
+	if err != nil || !filepath.IsLocal(relative) {
+		return false
+	}
+	names := strings.Split(relative, string(filepath.Separator))
+	dir, rules := root, around
+	for i, name := range names {
+		rules = rules.Enter(dir, ignore.HoldsGit(dir), true)
+		if leftOut(rules, ignore.Prefix(dir), name, i < len(names)-1) {
+			return false
+		}
+		dir = filepath.Join(dir, name)
+	}
+	return true
+}
