@@ -1,0 +1,85 @@
+package journal
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+
+	"stet/guard"
+	"stet/guard/fault"
+)
+
+// History lists committed changes, newest first and without their bytes, whose
+// workspace is inside or contains one of folders. A limit of 0 means all.
+func (j *Journal) History(folders []string, limit int) ([]Change, error) {
+	ids, err := j.list(historyDir)
+	if err != nil {
+		return nil, err
+	}
+	related := func(h header) bool {
+		workspace := string(h.Workspace)
+		return workspace != "" && slices.ContainsFunc(folders, func(folder string) bool {
+			return folder != "" && (guard.Within(folder, workspace) || guard.Within(workspace, folder))
+		})
+	}
+	var changes []Change
+	undone := undoneSet{}
+	for _, id := range ids {
+		r := j.visit(id, undone, related)
+		if r == nil || !related(r.header) {
+			continue
+		}
+		change := r.change()
+		change.Undone = undone[id]
+		if changes = append(changes, change); len(changes) == limit {
+			break
+		}
+	}
+	return changes, nil
+}
+
+// undoneSet holds the ids that are undone, judging by the changes visited so far.
+type undoneSet map[string]bool
+
+// visit reads a change if it is wanted or is an undo. Changes must be visited
+// newest first. One that cannot be read counts as absent.
+func (j *Journal) visit(id string, undone undoneSet, wanted func(header) bool) *record {
+	r, err := readRecord(j.path(historyDir, id), false, func(h header) bool { return h.Undoes != "" || wanted(h) })
+	if err != nil || !r.committed || r.ID != id {
+		return nil
+	}
+	if r.Undoes != "" && !undone[id] {
+		undone[r.Undoes] = true
+	}
+	return r
+}
+
+// Load returns a committed change with its bytes.
+func (j *Journal) Load(id string) (Change, error) {
+	unknown := fault.New(fault.NotFound, "there is no change with the id %.40q", id).
+		WithHint("Use the change_id of an earlier result. Old changes are forgotten after %d days.", j.keep.age/day)
+	if !validID(id) {
+		return Change{}, unknown
+	}
+	r, err := readRecord(j.path(historyDir, id), true, nil)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Change{}, unknown
+	}
+	if err == nil && !r.committed {
+		err = errCutShort
+	}
+	if err != nil {
+		return Change{}, fault.New(fault.IO, "the record of change %s cannot be read: %v", id, err).WithHint("Make the reverse change by hand.")
+	}
+	ids, err := j.list(historyDir)
+	undone := undoneSet{}
+	for _, later := range ids {
+		if later <= id {
+			break
+		}
+		j.visit(later, undone, func(header) bool { return false })
+	}
+	change := r.change()
+	change.Undone = undone[id]
+	return change, err
+}
