@@ -1,0 +1,73 @@
+package shell
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"stet/guard"
+	"stet/guard/settings"
+)
+
+// cache is a place where build tools keep what they download and compile.
+type cache struct {
+	// variable moves the cache from its usual place in the home directory.
+	variable, usual string
+	// parts are what may be written, if not the whole. Programs on PATH and settings stay out.
+	parts string
+	// guarded entries are run by something other than a build.
+	guarded string
+	// program, if it is installed, needs the cache to exist: it could not make it itself.
+	program string
+}
+
+var caches = []cache{
+	{variable: "TMPDIR"},
+	{variable: "XDG_CACHE_HOME", usual: ".cache", guarded: "nvim oh-my-zsh pre-commit zsh", program: "sh"},
+	{variable: "GOPATH", usual: "go", parts: "pkg", program: "go"},
+	{variable: "GOCACHE", program: "go"},
+	{variable: "GOMODCACHE", program: "go"},
+	{variable: "npm_config_cache", usual: ".npm", program: "npm"},
+	{variable: "PNPM_HOME", usual: ".local/share/pnpm", parts: "store", program: "pnpm"},
+	{usual: ".yarn/berry", program: "yarn"},
+	{usual: ".bun/install/cache", program: "bun"},
+	{variable: "PIP_CACHE_DIR"},
+	{variable: "UV_CACHE_DIR", program: "uv"},
+	{variable: "CARGO_HOME", usual: ".cargo", parts: "registry git", program: "cargo"},
+	{variable: "CARGO_TARGET_DIR", program: "cargo"},
+	{variable: "CCACHE_DIR", usual: ".ccache"},
+	{usual: ".m2", parts: "repository wrapper", program: "mvn"},
+	{variable: "GRADLE_USER_HOME", usual: ".gradle", guarded: "init.d init.gradle init.gradle.kts gradle.properties", program: "java"},
+	{variable: "NUGET_PACKAGES", usual: ".nuget/packages", program: "dotnet"},
+}
+
+func (p *policy) addCaches(env environment) {
+	for _, cache := range caches {
+		base, _, _ := strings.Cut(env[cache.variable], string(filepath.ListSeparator))
+		if base == "" && cache.usual != "" {
+			base = filepath.Join(settings.Home(), cache.usual)
+		}
+		if !filepath.IsAbs(base) {
+			continue
+		}
+		for part := range strings.SplitSeq(cache.parts, " ") {
+			dir := filepath.Join(base, part)
+			// Where commands can write, one of them may have left a link to somewhere else.
+			if p.accessAt(dir) != readOnly || guard.TooBroad(guard.RealPath(dir)) {
+				continue
+			}
+			if cache.program != "" && !exists(dir) && isInstalled(cache.program, env) {
+				_ = os.MkdirAll(dir, 0o700) // without it, the tool reports the failure itself
+			}
+			p.add(dir, writable)
+		}
+		for name := range strings.FieldsSeq(cache.guarded) {
+			p.guard(filepath.Join(base, name))
+		}
+	}
+}
+
+func isInstalled(program string, env environment) bool {
+	return slices.ContainsFunc(filepath.SplitList(env["PATH"]), func(dir string) bool { return exists(filepath.Join(dir, program)) })
+}

@@ -1,0 +1,97 @@
+package shell
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"stet/guard"
+)
+
+// mounts is a policy in bubblewrap's terms.
+type mounts struct {
+	zones map[string]access
+	// scratch directories are replaced by empty, writable ones.
+	scratch []string
+}
+
+func (c *Command) mounts() mounts {
+	m := mounts{zones: maps.Clone(c.policy.zones)}
+	for _, path := range c.policy.guarded {
+		m.zones[path] = readOnly
+	}
+	for _, path := range slices.Concat(c.policy.concealed, controlSockets()) {
+		m.zones[path] = hidden
+	}
+	for _, path := range slices.Collect(maps.Keys(m.zones)) {
+		if m.zones[path] != writable {
+			m.pinParents(path, c)
+		}
+	}
+	open := c.openSocketDirs()
+	for _, dir := range sessionDirs() {
+		if _, isZone := m.zones[dir]; !isZone && !withinAny(open, dir) && accessIn(m.zones, dir) != hidden {
+			m.scratch = append(m.scratch, dir)
+			m.zones[dir] = writable
+		}
+	}
+	// Version managers keep links to their programs among the session's sockets.
+	for _, dir := range filepath.SplitList(c.env["PATH"]) {
+		if _, isZone := m.zones[dir]; !isZone && withinAny(m.scratch, dir) && isDir(dir) &&
+			!withinAny(open, dir) && c.policy.accessAt(guard.RealPath(dir)) != hidden {
+			m.zones[dir] = readOnly
+		}
+	}
+	for _, socket := range boundSockets() {
+		if !withinAny(open, socket) && !withinAny(m.scratch, socket) {
+			m.zones[socket] = hidden
+		}
+	}
+	return m
+}
+
+// pinParents mounts the writable directories above path on themselves. A mount
+// point cannot be renamed, so path cannot be moved aside and made anew. Files
+// cannot be renamed across one either, so ordinary source directories are
+// pinned only for what they hide.
+func (m mounts) pinParents(path string, c *Command) {
+	for dir := filepath.Dir(path); dir != "/"; dir = filepath.Dir(dir) {
+		if _, isZone := m.zones[dir]; isZone || accessIn(m.zones, dir) != writable {
+			continue
+		}
+		isSource := withinAny(c.policy.workspace, dir) && c.Scope.Classify(dir)&guard.RunsCode == 0 && filepath.Base(dir) != ".github"
+		if !isSource || m.zones[path] == hidden {
+			m.zones[dir] = writable
+		}
+	}
+}
+
+func (m mounts) rootOptions() []string {
+	if m.zones["/"] == writable {
+		return []string{"--bind", "/", "/"}
+	}
+	return []string{"--ro-bind", "/", "/"}
+}
+
+// options mounts parents before what they hold.
+func (m mounts) options() []string {
+	var options []string
+	for _, path := range slices.Sorted(maps.Keys(m.zones)) {
+		switch granted := m.zones[path]; {
+		case path == "/" || accessIn(m.zones, filepath.Dir(path)) == hidden:
+		case path == "/dev/shm": // --dev has made a private one
+		case slices.Contains(m.scratch, path):
+			options = append(options, "--tmpfs", path)
+		case granted == writable:
+			options = append(options, "--bind-try", path, path)
+		case granted == readOnly:
+			options = append(options, "--ro-bind-try", path, path)
+		case isDir(path):
+			options = append(options, "--tmpfs", path, "--remount-ro", path)
+		case exists(path):
+			// The device cannot be opened there. An empty file could be committed in the real one's place.
+			options = append(options, "--ro-bind", "/dev/null", path)
+		}
+	}
+	return options
+}

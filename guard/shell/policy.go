@@ -1,0 +1,201 @@
+package shell
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"stet/guard"
+	"stet/guard/fault"
+	"stet/guard/settings"
+)
+
+type access int
+
+const (
+	readOnly access = iota
+	writable
+	hidden
+)
+
+// policy says what one command may do with each path. Both mechanisms are
+// built from it. Its paths exist and have no links in them.
+type policy struct {
+	// zones gives the access to a path and all below it. The deepest zone
+	// decides, nothing opens a hidden one, and the rest is read-only.
+	zones map[string]access
+	// workspace is the caller's folders and allow_paths.
+	workspace []string
+	// guarded paths, in writable zones, hold what some program will run.
+	// Only bubblewrap can make them read-only.
+	guarded []string
+	// concealed paths, in writable zones, are ones that only bubblewrap can hide.
+	concealed []string
+}
+
+// homeCredentials are hidden, with the home directory's secrets, from commands that nobody reviews.
+var homeCredentials = strings.Fields(`.azure .cargo/credentials .cargo/credentials.toml .config/gcloud .config/gh
+	.config/git/credentials .docker .kube .local/share/keyrings .password-store .pgpass .vault-token`)
+
+func newPolicy(c *Command) (*policy, error) {
+	p := &policy{zones: map[string]access{}, workspace: workspaceDirs(c.Scope)}
+	p.hidePrivatePaths(c)
+	for _, dir := range []string{"/tmp", "/var/tmp", "/dev/shm"} {
+		p.add(dir, writable)
+	}
+	if home := guard.RealPath(settings.Home()); filepath.IsAbs(home) && p.accessAt(filepath.Dir(home)) == writable {
+		p.add(home, readOnly)
+	}
+	for _, dir := range p.workspace {
+		p.add(dir, writable)
+	}
+	p.addCaches(c.env)
+	for _, folder := range c.Scope.Folders() {
+		for _, dir := range gitDirsOf(folder) {
+			p.addGitDir(dir, c)
+		}
+	}
+	if c.Sandbox == Bubblewrap {
+		return p, p.addSurvey(c)
+	}
+	return p, nil
+}
+
+// workspaceDirs leaves out a directory that has become a link since the scope was made.
+func workspaceDirs(scope *guard.Scope) []string {
+	dirs := slices.Clone(scope.Folders())
+	for _, dir := range scope.TrashFolders() {
+		if !slices.Contains(dirs, dir.Abs()) {
+			dirs = append(dirs, dir.Abs())
+		}
+	}
+	return slices.DeleteFunc(dirs, func(dir string) bool {
+		now, err := scope.Resolve(dir)
+		return err != nil || now.Label() != guard.Inside || now.Abs() != dir
+	})
+}
+
+func (p *policy) hidePrivatePaths(c *Command) {
+	for _, dir := range settings.OwnDirs() {
+		// What does not exist cannot be hidden, and would be open once it appeared.
+		_ = os.MkdirAll(dir, 0o700)
+		if dir == settings.ShortSocketDir() {
+			p.concealed = append(p.concealed, guard.RealPath(dir))
+		} else {
+			p.add(dir, hidden)
+		}
+	}
+	for _, pattern := range c.Settings.DenyPaths {
+		if !filepath.IsAbs(pattern) {
+			continue
+		}
+		matches, _ := filepath.Glob(strings.TrimSuffix(pattern, "/**"))
+		for _, match := range matches {
+			if match = guard.RealPath(match); !withinAny(p.workspace, match) {
+				p.add(match, hidden)
+			}
+		}
+	}
+	home := settings.Home()
+	for _, name := range guard.SensitiveNames {
+		p.add(filepath.Join(home, name), hidden)
+	}
+	if !c.ByRule {
+		return
+	}
+	for _, name := range homeCredentials {
+		p.add(filepath.Join(home, name), hidden)
+	}
+	entries, _ := os.ReadDir(home)
+	for _, entry := range entries {
+		if path := filepath.Join(home, entry.Name()); c.Scope.ClassifyEntry(path)&guard.Secret != 0 && !isDir(path) {
+			p.add(path, hidden)
+		}
+	}
+}
+
+func (p *policy) addSurvey(c *Command) error {
+	found := survey(c.Scope, c.ByRule || len(c.Settings.DenyPaths) > 0)
+	toHide := found.sensitive
+	if c.ByRule {
+		toHide = append(toHide, found.secrets...)
+	}
+	if len(toHide) > maxHiddenPaths || c.ByRule && !found.complete {
+		return fault.New(fault.TooLarge, "the workspace is too large, or has over %d paths to hide from a command", maxHiddenPaths).
+			WithHint("Ask the user to name whole directories in deny_paths, or run the command with unsandboxed: true.")
+	}
+	for _, path := range toHide {
+		p.concealed = append(p.concealed, guard.RealPath(path))
+	}
+	for _, path := range found.runsCode[:min(len(found.runsCode), maxGuardedPaths)] {
+		if filepath.Base(path) == ".git" && isDir(path) {
+			p.guardGitDir(guard.RealPath(path), c)
+		} else {
+			p.guard(path)
+		}
+	}
+	return nil
+}
+
+func (p *policy) add(path string, granted access) {
+	if !filepath.IsAbs(path) || !exists(path) {
+		return
+	}
+	if path = guard.RealPath(path); p.accessAt(path) != hidden {
+		p.zones[path] = granted
+	}
+}
+
+func (p *policy) guard(path string) {
+	if !exists(path) {
+		return
+	}
+	if path = guard.RealPath(path); p.accessAt(path) == writable && !slices.Contains(p.workspace, path) {
+		p.guarded = append(p.guarded, path)
+	}
+}
+
+func (p *policy) accessAt(path string) access { return accessIn(p.zones, path) }
+
+func accessIn(zones map[string]access, path string) access {
+	deepest, found := readOnly, false
+	for {
+		granted, isZone := zones[path]
+		if granted == hidden {
+			return hidden
+		}
+		if isZone && !found {
+			deepest, found = granted, true
+		}
+		parent := filepath.Dir(path)
+		if parent == path {
+			return deepest
+		}
+		path = parent
+	}
+}
+
+func (p *policy) pathsWith(wanted ...access) []string {
+	var paths []string
+	for path, granted := range p.zones {
+		if slices.Contains(wanted, granted) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func withinAny(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return guard.Within(dir, path) })
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

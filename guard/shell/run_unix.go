@@ -1,0 +1,79 @@
+//go:build unix
+
+package shell
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+
+	"stet/guard/fault"
+)
+
+const nativeDialect = posixShell
+
+// A launcher is bubblewrap or the supervisor. It writes a byte to this
+// descriptor when the command is confined and about to run.
+const readyFD = 3
+
+func checkForShell(string) error { return nil }
+
+// shellArguments never consults PATH, which may lead into the workspace.
+func shellArguments(script string) []string {
+	for _, bash := range []string{"/bin/bash", "/usr/bin/bash", "/run/current-system/sw/bin/bash"} {
+		if exists(bash) {
+			return []string{bash, "--norc", "-c", "--", script}
+		}
+	}
+	return []string{"/bin/sh", "-c", "--", script}
+}
+
+// launch runs a launcher, whose own ExtraFiles come after readyFD.
+func launch(ctx context.Context, launcher *exec.Cmd, stdout, stderr io.Writer, started func()) (int, error) {
+	ready, readyWriter, err := os.Pipe()
+	if err != nil {
+		return 0, fault.About("the command's pipe", err)
+	}
+	defer ready.Close()
+	var complaint firstBytes
+	launcher.ExtraFiles = append([]*os.File{readyWriter}, launcher.ExtraFiles...)
+	launcher.Stdout, launcher.Stderr, launcher.WaitDelay = stdout, io.MultiWriter(stderr, &complaint), pipeGrace
+	// A session of its own takes away the terminal, where a command could prompt or type.
+	launcher.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	err = launcher.Start()
+	readyWriter.Close()
+	if err != nil {
+		return 0, fault.From(err)
+	}
+	count, _ := ready.Read(make([]byte, 1))
+	if count > 0 {
+		started()
+	}
+	err = launcher.Wait()
+	if launcher.ProcessState == nil {
+		return 0, fault.From(err)
+	}
+	if count == 0 && ctx.Err() == nil {
+		return 0, fault.New(fault.IO, "the command could not be started: %s", strings.TrimSpace(strings.ToValidUTF8(string(complaint), "?"))).
+			WithHint("Try again. `stet doctor` shows what confinement works on this machine.")
+	}
+	return exitCodeOf(launcher.ProcessState.Sys().(syscall.WaitStatus)), nil
+}
+
+func exitCodeOf(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return status.ExitStatus()
+}
+
+// firstBytes keeps the start of a stream.
+type firstBytes []byte
+
+func (f *firstBytes) Write(data []byte) (int, error) {
+	*f = append(*f, data[:min(len(data), 1024-len(*f))]...)
+	return len(data), nil
+}
