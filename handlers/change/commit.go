@@ -1,0 +1,214 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"stet/guard"
+	"stet/guard/fault"
+	"stet/guard/journal"
+	"stet/handlers/text"
+	"stet/handlers/workspace"
+)
+
+// A person who types, or a program that writes, can get in between reading a file and changing it.
+const commitAttempts = 5
+
+// ErrBufferMoved says that an edit was refused because the buffer changed first.
+var ErrBufferMoved = errors.New("the buffer changed")
+
+// Editor is the owner, as commits need it.
+type Editor interface {
+	// Prepare brings buffers' state up to date, and fails if another editor has unsaved changes to the files.
+	Prepare(ctx context.Context, paths []guard.Path) error
+	// EditBuffer makes a buffer hold content, and returns once it has seen that it does.
+	EditBuffer(ctx context.Context, title string, buffer *workspace.Buffer, content []byte) error
+	// Finish follows every Prepare. It reports whether all of save were saved.
+	Finish(paths []guard.Path, onDisk []*Step, save []*workspace.Buffer) bool
+	Resolved(proposal *Proposal, ending Ending, cause error)
+	Changed(change journal.Change)
+}
+
+func (d *Desk) carryOut(ctx context.Context, proposal *Proposal, steps []*Step, amended bool, decision Decision) (*Outcome, error) {
+	outcome := &Outcome{Amended: amended, Comment: decision.Comment}
+	for _, path := range proposal.Paths {
+		if err := path.Recheck(); err != nil {
+			return nil, err
+		}
+	}
+	var err error
+	switch {
+	case proposal.Look != nil:
+		outcome.Result, err = proposal.Look(ctx)
+	case proposal.Command != nil:
+		outcome.Result, err = proposal.Command.Run(ctx, func(output string) {
+			for _, listener := range []func(string){proposal.OnOutput, decision.OnOutput} {
+				if listener != nil {
+					listener(output)
+				}
+			}
+		})
+	default:
+		err = d.commit(ctx, proposal, steps, decision.Save, outcome)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return outcome, nil
+}
+
+func (d *Desk) commit(ctx context.Context, proposal *Proposal, steps []*Step, save bool, outcome *Outcome) error {
+	d.landing.RLock()
+	defer d.landing.RUnlock()
+	var paths []guard.Path
+	for _, step := range steps {
+		paths = append(paths, step.Paths()...)
+	}
+	unlock, err := d.Journal.Lock(ctx, paths)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+
+	var landed *Draft
+	var change journal.Change
+	if err = d.Editor.Prepare(ctx, paths); err == nil {
+		// Past this point a cancel would only leave the caller unsure of what happened.
+		landed, change, err = d.landWithRetries(context.WithoutCancel(ctx), proposal, steps)
+	}
+	if err != nil {
+		d.Editor.Finish(paths, nil, nil)
+		return err
+	}
+	inBuffers, onDisk := splitByDestination(landed.Steps)
+	var toSave []*workspace.Buffer
+	for _, step := range inBuffers {
+		if save {
+			toSave = append(toSave, step.Buffer)
+		}
+	}
+	if saved := d.Editor.Finish(paths, onDisk, toSave) && save; len(inBuffers) > 0 {
+		outcome.Saved = &saved
+	}
+	if change.ID != "" {
+		d.Editor.Changed(change)
+	}
+	landed.CrossVolume = change.CrossVolume
+	outcome.ChangeID, outcome.Result, outcome.Warnings = change.ID, proposal.Result(landed), slices.Concat(proposal.Warnings, change.Warnings)
+	if proposal.ShowsDiff || outcome.Amended {
+		outcome.Diff = resultDiff(landed.Steps, proposal.Caller)
+	}
+	return nil
+}
+
+func (d *Desk) landWithRetries(ctx context.Context, proposal *Proposal, steps []*Step) (*Draft, journal.Change, error) {
+	for attempt := 1; ; attempt++ {
+		draft := NewDraft(d.Workspace, proposal.Caller)
+		for _, step := range steps {
+			if err := draft.replay(step); err != nil {
+				return nil, journal.Change{}, err
+			}
+		}
+		for _, step := range draft.Steps {
+			step.Secret = step.Secret || slices.ContainsFunc(steps, func(planned *Step) bool { return planned.Secret && planned.Path.Abs() == step.Path.Abs() })
+		}
+		change, err := d.land(ctx, proposal, draft.Steps)
+		raced := errors.Is(err, ErrBufferMoved) || fault.Is(err, fault.Stale)
+		switch {
+		case raced && attempt < commitAttempts:
+			continue
+		case errors.Is(err, ErrBufferMoved):
+			err = fault.New(fault.Stale, "the buffer kept changing while the edit was being made, so nothing was changed")
+		}
+		return draft, change, err
+	}
+}
+
+// land edits the buffers first, because they can be taken back if the disk's part fails.
+func (d *Desk) land(ctx context.Context, proposal *Proposal, steps []*Step) (journal.Change, error) {
+	if len(steps) == 0 {
+		return journal.Change{}, nil
+	}
+	inBuffers, _ := splitByDestination(steps)
+	for i, step := range inBuffers {
+		if err := d.Editor.EditBuffer(ctx, proposal.Title, step.Buffer, step.After.Text); err != nil {
+			return journal.Change{}, d.takeBack(ctx, inBuffers[:i], err)
+		}
+	}
+	transaction := journal.Transaction{
+		Workspace: proposal.Caller.Scope.Root(), Tool: proposal.Tool, Caller: proposal.Caller.Name,
+		Title: proposal.Title, Undoes: proposal.Undoes,
+	}
+	for _, step := range steps {
+		transaction.Steps = append(transaction.Steps, step.forJournal())
+	}
+	change, err := d.Journal.Commit(transaction)
+	if err != nil {
+		return change, d.takeBack(ctx, inBuffers, err)
+	}
+	return change, nil
+}
+
+// takeBack reverses edits to buffers, keeping what was typed since, and returns cause.
+func (d *Desk) takeBack(ctx context.Context, steps []*Step, cause error) error {
+	var stuck []string
+	for _, step := range steps {
+		err := ErrBufferMoved
+		for attempt := 0; errors.Is(err, ErrBufferMoved) && attempt < commitAttempts; attempt++ {
+			if buffer := d.Workspace.ByID(step.Buffer.ID); buffer != nil {
+				if restored, ok := text.Merge(step.After.Text, step.Before.Text, buffer.Text, nil); ok {
+					err = d.Editor.EditBuffer(ctx, "Take back a change that failed", buffer, restored)
+				}
+			}
+		}
+		if err != nil {
+			stuck = append(stuck, step.Path.String())
+		}
+	}
+	if len(stuck) > 0 {
+		return fault.New(fault.IO, "%v; the disk is unchanged, but the edit could not be taken back from the buffers of %q", cause, stuck).
+			WithHint("Ask the user to undo it in the editor.")
+	}
+	return cause
+}
+
+func splitByDestination(steps []*Step) (inBuffers, onDisk []*Step) {
+	for _, step := range steps {
+		if step.Buffer.IsUnsaved() {
+			inBuffers = append(inBuffers, step)
+		} else {
+			onDisk = append(onDisk, step)
+		}
+	}
+	return inBuffers, onDisk
+}
+
+func (s *Step) forJournal() journal.Step {
+	step := journal.Step{Path: s.Path, To: s.To, Existed: s.Action != Create, Expect: s.stamp}
+	if s.After != nil {
+		step.Encoding = s.After.Encoding.String()
+	}
+	switch {
+	case s.Action == Rename:
+		step.Kind = journal.Move
+	case s.Action == Delete:
+		step.Kind = journal.Trash
+	case s.Action == Remove:
+		step.Kind = journal.Remove
+	case s.Buffer.IsUnsaved():
+		step.Kind, step.Old, step.New, step.Expect = journal.Buffer, s.Before.Raw, s.After.Raw, guard.Stamp{}
+	case s.end != nil && s.end.cut:
+		step.Kind, step.Old, step.Offset = journal.Truncate, s.end.raw, s.NewSize()
+	case s.end != nil:
+		step.Kind, step.New, step.Expect = journal.Append, s.end.raw, guard.Stamp{}
+	case s.Before != nil:
+		step.Kind, step.Old, step.New = journal.Write, s.Before.Raw, s.After.Raw
+		if s.After.Encoding.IsUTF8() || s.After.Marked {
+			step.Encoding = s.Before.Encoding.String()
+		}
+	default:
+		step.Kind, step.New = journal.Write, s.After.Raw
+	}
+	return step
+}

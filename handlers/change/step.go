@@ -1,0 +1,147 @@
+package change
+
+import (
+	"bytes"
+	"io/fs"
+
+	"stet/guard"
+	"stet/handlers/text"
+	"stet/handlers/workspace"
+)
+
+// Action is what a step does to its file.
+type Action string
+
+// The actions, named as reviewers see them.
+const (
+	Create Action = "create"
+	Modify Action = "modify"
+	Rename Action = "rename"
+	// Delete moves the file to the trash.
+	Delete Action = "delete"
+	// Remove keeps no copy.
+	Remove Action = "remove"
+)
+
+// Step is one change to one file.
+type Step struct {
+	Action Action
+	Path   guard.Path
+	// To is where a rename or a delete puts the file.
+	To guard.Path
+	// Before is nil for a new file, and for one too large to show. After is
+	// set when Before is edited or the file is created.
+	Before, After *text.Document
+	// Hunks lead from Before's text to After's.
+	Hunks []text.Hunk
+	// Size is the number of bytes written, moved or deleted.
+	Size int64
+	Mode fs.FileMode
+	// Buffer is the file's buffer, if it is open.
+	Buffer *workspace.Buffer
+	// Secret says that the text must not reach the caller.
+	Secret bool
+
+	// end is set if the step only adds to, or cuts from, the end of the file.
+	end *endChange
+	// mergeable steps survive changes to other lines than theirs and those of reliesOn.
+	mergeable bool
+	reliesOn  []text.Span
+	// stamp is that of the disk's file, unless an earlier step already touched it.
+	stamp guard.Stamp
+}
+
+type endChange struct {
+	// given is the caller's text, and raw its bytes in the file.
+	given, raw []byte
+	cut        bool
+	// size is the file's size before the step.
+	size int64
+}
+
+// Paths lists the files that the caller sees the step touch.
+func (s *Step) Paths() []guard.Path {
+	if s.Action == Rename {
+		return []guard.Path{s.Path, s.To}
+	}
+	return []guard.Path{s.Path}
+}
+
+// Target is the path by which a reviewer knows the step.
+func (s *Step) Target() guard.Path {
+	if s.Action == Rename {
+		return s.To
+	}
+	return s.Path
+}
+
+// Edits reports whether the step writes content.
+func (s *Step) Edits() bool { return s.Action == Create || s.Action == Modify }
+
+// Binary reports whether either side is not text.
+func (s *Step) Binary() bool {
+	return s.Before != nil && s.Before.Binary || s.After != nil && s.After.Binary
+}
+
+// EditsText reports whether the step has a text before and after, and so hunks of lines.
+func (s *Step) EditsText() bool { return s.After != nil && !s.Binary() }
+
+// BeforeText is the text that the hunks apply to.
+func (s *Step) BeforeText() []byte {
+	if s.Before == nil {
+		return nil
+	}
+	return s.Before.Text
+}
+
+// HunkCount is the number of parts that a reviewer can keep or drop: one, if the step has no hunks of lines.
+func (s *Step) HunkCount() int { return max(1, len(s.Hunks)) }
+
+// NewSize is the size of the edited file.
+func (s *Step) NewSize() int64 {
+	if s.After != nil {
+		return int64(len(s.After.Raw))
+	}
+	if s.end.cut {
+		return s.end.size - s.Size
+	}
+	return s.end.size + s.Size
+}
+
+// OldSize is the size of the file before the edit.
+func (s *Step) OldSize() int64 {
+	if s.Before != nil {
+		return int64(len(s.Before.Raw))
+	}
+	if s.end != nil {
+		return s.end.size
+	}
+	return 0
+}
+
+// setAfter makes the step a plain edit that ends in after.
+func (s *Step) setAfter(after *text.Document) {
+	s.After, s.Size, s.Hunks, s.end = after, int64(len(after.Raw)), nil, nil
+	if s.EditsText() {
+		s.Hunks = text.Diff(s.BeforeText(), after.Text)
+	}
+}
+
+// withText returns a copy of the step that ends in other text, in the encoding that it would have written.
+func (s *Step) withText(content []byte) (*Step, error) {
+	form := s.After
+	if s.Before != nil && s.Before.Encoding.Same(form.Encoding) && s.Before.Marked == form.Marked && !form.Valid {
+		form = s.Before
+	}
+	after, err := form.WithText(content)
+	if err != nil {
+		return nil, err
+	}
+	amended := *s
+	amended.setAfter(after)
+	return &amended, nil
+}
+
+func (s *Step) changesNothing() bool {
+	return s.Action == Modify && s.After != nil && bytes.Equal(s.Before.Raw, s.After.Raw)
+}

@@ -1,0 +1,117 @@
+package change
+
+import (
+	"bytes"
+	"path/filepath"
+	"slices"
+
+	"stet/guard"
+	"stet/guard/fault"
+	"stet/guard/journal"
+	"stet/handlers/text"
+	"stet/handlers/workspace"
+)
+
+// Undoable reports whether a change kept all that is needed to take it back.
+func Undoable(change journal.Change) bool {
+	return !slices.ContainsFunc(change.Steps, func(record journal.Record) bool { return record.Kind == journal.Remove })
+}
+
+// Describe gives a recorded step's action, and the path by which a reviewer knows it.
+func Describe(record journal.Record) (Action, string) {
+	switch {
+	case record.Kind == journal.Move:
+		return Rename, record.To
+	case record.Kind == journal.Trash:
+		return Delete, record.Path
+	case record.Kind == journal.Remove:
+		return Remove, record.Path
+	case !record.Existed:
+		return Create, record.Path
+	}
+	return Modify, record.Path
+}
+
+// Reverse adds the steps that take a change back. resolve admits each recorded path for the caller.
+func (d *Draft) Reverse(change journal.Change, resolve func(abs string) (guard.Path, error)) error {
+	for _, record := range slices.Backward(change.Steps) {
+		step, err := d.reversed(record, resolve)
+		if err == nil {
+			err = d.replay(step)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *Draft) reversed(record journal.Record, resolve func(string) (guard.Path, error)) (*Step, error) {
+	if record.Kind == journal.Move && d.trashFolderOf(record.Path) != "" { // a restore
+		restored, err := resolve(record.To)
+		return &Step{Action: Delete, Path: restored}, err
+	}
+	path, err := resolve(record.Path)
+	if err != nil {
+		return nil, err
+	}
+	encoding, _ := text.LookupEncoding(record.Encoding)
+	switch record.Kind {
+	case journal.Move, journal.Trash:
+		if folder := d.trashFolderOf(record.To); record.Kind == journal.Trash && folder != "" {
+			return &Step{Action: Rename, Path: d.caller.Scope.TrashEntry(folder, record.To), To: path}, nil
+		}
+		moved, err := resolve(record.To)
+		return &Step{Action: Rename, Path: moved, To: path}, err
+	case journal.Append:
+		return d.reversedAppend(path, record, encoding)
+	case journal.Truncate:
+		return &Step{Action: Modify, Path: path, end: &endChange{given: text.Decode(record.Old, encoding).Text}}, nil
+	}
+	written := text.Decode(record.New, encoding)
+	if !record.Existed {
+		return &Step{Action: Delete, Path: path, Before: written}, nil
+	}
+	return &Step{Action: Modify, Path: path, Before: written, After: text.Decode(record.Old, encoding), mergeable: true}, nil
+}
+
+// reversedAppend cuts out the appended bytes. The file before them was never recorded, so they are looked for.
+func (d *Draft) reversedAppend(path guard.Path, record journal.Record, encoding text.Encoding) (*Step, error) {
+	view, err := d.view(path)
+	if err != nil {
+		return nil, err
+	}
+	added := record.New
+	if size := record.Offset + int64(len(added)); !view.isShown() && (view.size() == size || view.size() > workspace.MaxFileBytes) {
+		return &Step{Action: Modify, Path: path, end: &endChange{given: text.Shown(added), raw: added, cut: true, size: size}}, nil
+	}
+	file, err := d.Read(path, record.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	if file.Doc == nil {
+		return nil, stale(path, "was deleted")
+	}
+	raw, start := file.Doc.Raw, int(record.Offset)
+	if start > len(raw) || !bytes.HasPrefix(raw[start:], added) {
+		if bytes.Count(raw, added) != 1 {
+			return nil, stale(path, "was changed in the appended lines")
+		}
+		start = bytes.Index(raw, added)
+	}
+	if !record.Existed && len(raw) == len(added) {
+		return &Step{Action: Delete, Path: path, Before: file.Doc}, nil
+	}
+	after := text.Decode(slices.Concat(raw[:start], raw[start+len(added):]), encoding)
+	return &Step{Action: Modify, Path: path, Before: file.Doc, After: after, mergeable: true}, nil
+}
+
+// trashFolderOf returns the workspace folder in whose trash abs lies, or "".
+func (d *Draft) trashFolderOf(abs string) string {
+	for _, folder := range d.caller.Scope.TrashFolders() {
+		if filepath.Dir(abs) == filepath.Join(folder.Abs(), guard.TrashName) {
+			return folder.Abs()
+		}
+	}
+	return ""
+}

@@ -1,0 +1,165 @@
+// Package workspace gives a file's current content: an editor's modified
+// buffer if there is one, else the disk.
+package workspace
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"sync"
+	"unicode/utf8"
+
+	"stet/guard"
+	"stet/handlers/text"
+)
+
+// Buffer is one state of a document that the editor has open. It is immutable.
+type Buffer struct {
+	// ID is the editor's name for the document.
+	ID       string
+	Path     guard.Path
+	Version  int32
+	Text     []byte
+	Modified bool
+	Encoding string
+	Lossy    bool
+}
+
+// Workspace tracks the editor's buffers. The zero value has none.
+type Workspace struct {
+	mu       sync.RWMutex
+	byID     map[string]*Buffer
+	byPath   map[string][]*Buffer
+	watchers map[*watcher]bool
+}
+
+type watcher struct {
+	id       string
+	onChange func(text []byte)
+}
+
+// Update records a buffer that was opened or changed. It counts as modified
+// if it now differs from the disk, read in fallbackEncoding unless it has its own.
+func (w *Workspace) Update(buffer Buffer, fallbackEncoding string) {
+	buffer.Modified = differsFromDisk(&buffer, cmp.Or(buffer.Encoding, fallbackEncoding))
+	w.Put(buffer)
+}
+
+// Put records a buffer whose state is known.
+func (w *Workspace) Put(buffer Buffer) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.byID == nil {
+		w.byID, w.byPath = map[string]*Buffer{}, map[string][]*Buffer{}
+	}
+	w.forget(buffer.ID)
+	w.byID[buffer.ID] = &buffer
+	w.byPath[buffer.Path.Abs()] = append(w.byPath[buffer.Path.Abs()], &buffer)
+	for watcher := range w.watchers {
+		if watcher.id == buffer.ID {
+			watcher.onChange(buffer.Text)
+		}
+	}
+}
+
+// Close forgets a buffer.
+func (w *Workspace) Close(id string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.forget(id)
+}
+
+func (w *Workspace) forget(id string) {
+	old, open := w.byID[id]
+	if !open {
+		return
+	}
+	delete(w.byID, id)
+	abs := old.Path.Abs()
+	if w.byPath[abs] = slices.DeleteFunc(slices.Clone(w.byPath[abs]), func(b *Buffer) bool { return b == old }); len(w.byPath[abs]) == 0 {
+		delete(w.byPath, abs)
+	}
+}
+
+// Watch calls onChange, which must not wait, with each new text of a buffer until stop is called.
+func (w *Workspace) Watch(id string, onChange func(text []byte)) (stop func()) {
+	added := &watcher{id, onChange}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.watchers == nil {
+		w.watchers = map[*watcher]bool{}
+	}
+	w.watchers[added] = true
+	return func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		delete(w.watchers, added)
+	}
+}
+
+// ByID returns an open buffer, or nil.
+func (w *Workspace) ByID(id string) *Buffer {
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	return w.byID[id]
+}
+
+// BuffersOf returns a file's buffers. There are several if it is open through links.
+func (w *Workspace) BuffersOf(abs string) []*Buffer {
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	return w.byPath[abs]
+}
+
+// BufferOf returns a file's buffer, a modified one for choice, or nil.
+func (w *Workspace) BufferOf(abs string) *Buffer {
+	var chosen *Buffer
+	for _, buffer := range w.BuffersOf(abs) {
+		if chosen == nil || buffer.Modified {
+			chosen = buffer
+		}
+	}
+	return chosen
+}
+
+// Unsaved returns the text of every modified buffer by absolute path, or nil if there is none.
+func (w *Workspace) Unsaved() map[string][]byte {
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	var texts map[string][]byte
+	for _, buffer := range w.byID {
+		if buffer.Modified {
+			if texts == nil {
+				texts = map[string][]byte{}
+			}
+			texts[buffer.Path.Abs()] = buffer.Text
+		}
+	}
+	return texts
+}
+
+// IsUnsaved reports whether buffer, which may be nil, holds changes that the disk lacks.
+func (b *Buffer) IsUnsaved() bool { return b != nil && b.Modified }
+
+func differsFromDisk(buffer *Buffer, encodingName string) bool {
+	encoding, _ := text.LookupEncoding(encodingName)
+	disk, _, err := readDisk(buffer.Path, encoding)
+	var onDisk []byte
+	switch {
+	case err != nil:
+		return true
+	case disk != nil && disk.Binary:
+		onDisk = disk.Raw
+	case disk != nil:
+		onDisk = disk.Text
+	}
+	if len(onDisk) == 0 {
+		return len(text.TrimEnding(buffer.Text)) > 0 // Neovim sends an empty file as one newline
+	}
+	if disk.Valid {
+		return !text.SameLines(onDisk, buffer.Text)
+	}
+	// Decoders disagree on how many U+FFFD stand for a run of bad bytes.
+	replacement := []byte(string(utf8.RuneError))
+	return !text.SameLines(bytes.ReplaceAll(text.Shown(onDisk), replacement, nil), bytes.ReplaceAll(text.Shown(buffer.Text), replacement, nil))
+}
