@@ -4,7 +4,14 @@
 package search
 
 import (
+	"iter"
+	"slices"
+	"sync"
+
 	"stet/guard"
+	"stet/handlers/search/index"
+	"stet/handlers/search/match"
+	"stet/handlers/search/walk"
 	"stet/handlers/text"
 )
 
@@ -38,21 +45,124 @@ type Status struct {
 
 // Engine answers searches. It is safe for concurrent use.
 type Engine struct {
-	config   Config
-	encoding text.Encoding
+	config Config
+	shared index.Shared
+
+	mu sync.Mutex
+	// indexes has one for each workspace folder, once the engine is warm.
+	indexes []*index.Index
+	off     bool
+
+	progressMu sync.Mutex
+	reported   Status
 }
 
 // New makes an engine. It does no I/O.
 func New(config Config) *Engine {
 	encoding, _ := text.LookupEncoding(config.Encoding) // The settings were checked; UTF-8 stands in.
-	return &Engine{config: config, encoding: encoding}
+	e := &Engine{config: config, off: !config.Index || config.MemoryBytes <= 0}
+	e.shared = index.Shared{Watch: config.Watch, MemoryBytes: config.MemoryBytes, Encoding: encoding, OnProgress: e.report}
+	return e
 }
 
 // Warm starts building the index, and returns at once.
-func (e *Engine) Warm() {}
+func (e *Engine) Warm() { e.warm() }
+
+func (e *Engine) warm() []*index.Index {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.indexes == nil && !e.off {
+		folders := e.config.Scope.Folders()
+		for i, folder := range folders {
+			// One index serves a folder and those inside it.
+			if slices.ContainsFunc(folders[:i], func(earlier string) bool { return guard.Within(earlier, folder) }) {
+				continue
+			}
+			if path, err := e.config.Scope.Resolve(folder); err == nil && path.Abs() == folder {
+				e.indexes = append(e.indexes, index.Start(path, &e.shared))
+			}
+		}
+	}
+	return e.indexes
+}
 
 // Status says how far the index is.
-func (e *Engine) Status() Status { return Status{State: Off} }
+func (e *Engine) Status() Status {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.indexes == nil && !e.off {
+		return Status{State: Idle}
+	}
+	status := Status{State: Off}
+	for _, ix := range e.indexes {
+		if phase := ix.Phase(); phase < index.Ready {
+			status.State = Building
+		} else if phase == index.Ready && status.State == Off {
+			status.State = Ready
+		}
+		status.Files += ix.Files()
+	}
+	return status
+}
 
-// Close stops all background work.
-func (e *Engine) Close() {}
+func (e *Engine) report() {
+	e.progressMu.Lock()
+	defer e.progressMu.Unlock()
+	if status := e.Status(); status != e.reported && e.config.OnProgress != nil {
+		e.reported = status
+		e.config.OnProgress(status)
+	}
+}
+
+// Close stops all background work. Searches still work, by scanning.
+func (e *Engine) Close() {
+	e.mu.Lock()
+	indexes := e.indexes
+	e.indexes, e.off = nil, true
+	e.mu.Unlock()
+	for _, ix := range indexes {
+		ix.Close()
+	}
+}
+
+func (e *Engine) beginSearch() (end func()) {
+	e.shared.Searches.Add(1)
+	return func() { e.shared.Searches.Add(-1) }
+}
+
+// filesHolding lists the area's files that may hold a match.
+func (e *Engine) filesHolding(a *area, pattern *match.Pattern) iter.Seq[walk.File] {
+	if ix := e.indexFor(a); ix != nil {
+		if files, ok := ix.Holding(a.root, pattern, &a.filter); ok {
+			return files
+		}
+	}
+	return a.scan()
+}
+
+// filesNamed lists the area's files whose name matches.
+func (e *Engine) filesNamed(a *area, names *walk.NameMatcher) iter.Seq[walk.File] {
+	if ix := e.indexFor(a); ix != nil {
+		if files, ok := ix.Named(a.root, names, &a.filter); ok {
+			return files
+		}
+	}
+	return names.Among(a.scan())
+}
+
+// indexFor returns the index that covers the area, if any. It was listed under
+// the owner's rules, so a caller with stricter ones gets them added to its filter.
+func (e *Engine) indexFor(a *area) *index.Index {
+	indexes := e.warm()
+	at := slices.IndexFunc(indexes, func(ix *index.Index) bool { return ix.Folder() == a.Path.Folder() })
+	deniesAll, deniesMore := a.Scope.CompareDenied(e.config.Scope)
+	if at < 0 || !deniesAll || a.only != nil || a.IncludeIgnored {
+		return nil
+	}
+	if deniesMore {
+		a.filter.Keep = func(dir *walk.Dir, entry guard.TreeEntry) bool {
+			return a.keeps(dir, entry) && !a.Scope.Hides(dir.TreeDir, entry)
+		}
+	}
+	return indexes[at]
+}

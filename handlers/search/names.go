@@ -55,7 +55,8 @@ func (e *Engine) SearchNames(ctx context.Context, query NameQuery) (*NameResult,
 	area.from, area.filter.From = position{}, ""
 
 	names := walk.NewNameMatcher(pattern)
-	files := names.Among(area.scan())
+	defer e.beginSearch()()
+	files := e.filesNamed(area, names)
 	buffers := slices.DeleteFunc(area.buffered(), func(buffer target) bool { return !names.Matches(buffer.Entry.Name()) })
 
 	result := &NameResult{Results: []NamedFile{}, Skips: Skips{Skipped: []string{}}}
@@ -74,7 +75,8 @@ func (e *Engine) SearchNames(ctx context.Context, query NameQuery) (*NameResult,
 		case found.isBuffer:
 			result.Results = append(result.Results, NamedFile{area.name(found.Path()), int64(len(found.buffer))})
 		default:
-			result.Results = append(result.Results, NamedFile{area.name(found.Path()), opener.Size(found.File)})
+			stamp, _ := opener.Stamp(found.File)
+			result.Results = append(result.Results, NamedFile{area.name(found.Path()), stamp.Size})
 		}
 	}
 	if err := ctx.Err(); err != nil {

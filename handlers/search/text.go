@@ -71,8 +71,9 @@ func (e *Engine) SearchText(ctx context.Context, query TextQuery) (*TextResult, 
 		return nil, err
 	}
 	query.Limit, query.ContextLines = max(1, min(query.Limit, MaxMatches)), min(query.ContextLines, MaxContextLines)
-	search := &textSearch{area: area, query: query, pattern: pattern, encoding: e.encoding, wanted: query.Limit + 1}
-	files := area.scan()
+	search := &textSearch{area: area, query: query, pattern: pattern, encoding: e.shared.Encoding, wanted: query.Limit + 1}
+	defer e.beginSearch()()
+	files := e.filesHolding(area, pattern)
 
 	page := page{search: search, result: &TextResult{Matches: []Match{}, Skips: Skips{Skipped: []string{}}}}
 	if err := search.run(ctx, overlay(files, area.buffered()), page.add); err != nil {

@@ -30,7 +30,7 @@ func Around(dir, folder string) *Rules {
 // descend enters each directory of a lineage, which lists the deepest first, except that one.
 func descend(lineage []string, folder string, inRepository bool) *Rules {
 	top := len(lineage) - 1
-	rules := startAt(lineage[top], globalExcludes())
+	rules := startAt(lineage[top], globalExcludes(), "")
 	for i := top; i > 0; i-- {
 		dir, child := lineage[i], lineage[i-1]
 		rules = rules.Enter(dir, inRepository && i == top, true)
@@ -48,8 +48,8 @@ func HoldsGit(dir string) bool {
 	return err == nil && (info.IsDir() || info.Mode().IsRegular())
 }
 
-// RepositoryExcludes returns the text of info/exclude for the work tree at dir.
-func RepositoryExcludes(dir string) string {
+// repositoryExcludes returns the text of info/exclude for the work tree at dir.
+func repositoryExcludes(dir string) string {
 	gitDir := filepath.Join(dir, ".git")
 	if text := guard.ReadGitFile(filepath.Join(gitDir, "info", "exclude")); text != "" {
 		return text

@@ -25,19 +25,23 @@ type Rules struct {
 	patterns func() []pattern
 	// global is the text of the user's own ignore file, which starts again in each repository.
 	global string
+	// excludes is the text of the repository's own ignore file.
+	excludes string
 }
 
 // Prefix spells a directory with slashes and a final slash, so that a name can follow it.
 func Prefix(abs string) string { return strings.TrimSuffix(filepath.ToSlash(abs), "/") + "/" }
 
-func startAt(dir, global string) *Rules { return (&Rules{global: global}).with(dir, global) }
+func startAt(dir, global, excludes string) *Rules {
+	return (&Rules{global: global, excludes: excludes}).with(dir, global).with(dir, excludes)
+}
 
 func (r *Rules) with(dir, text string) *Rules {
 	if text == "" {
 		return r
 	}
 	patterns := sync.OnceValue(func() []pattern { return parse(text) })
-	return &Rules{weaker: r, base: Prefix(dir), text: text, patterns: patterns, global: r.global}
+	return &Rules{weaker: r, base: Prefix(dir), text: text, patterns: patterns, global: r.global, excludes: r.excludes}
 }
 
 // Enter returns the rules inside dir, given those around it and what it holds.
@@ -46,7 +50,7 @@ func (r *Rules) Enter(dir string, hasGit, hasIgnoreFile bool) *Rules {
 		return nil
 	}
 	if hasGit {
-		r = startAt(dir, r.global).with(dir, RepositoryExcludes(dir))
+		r = startAt(dir, r.global, repositoryExcludes(dir))
 	}
 	if hasIgnoreFile {
 		r = r.with(dir, guard.ReadGitFile(filepath.Join(dir, FileName)))
@@ -61,6 +65,10 @@ func (r *Rules) Equal(other *Rules) bool {
 	}
 	return r.base == other.base && r.text == other.text && r.global == other.global && r.weaker.Equal(other.weaker)
 }
+
+// Outdated reports whether the repository at dir, whose rules these are, has
+// since changed its info/exclude. No walk goes there to notice.
+func (r *Rules) Outdated(dir string) bool { return r.excludes != repositoryExcludes(dir) }
 
 // Ignores judges the entry called name in the directory whose Prefix is dir.
 func (r *Rules) Ignores(dir, name string, isDir bool) bool {

@@ -28,13 +28,12 @@ func (o *Opener) Close() {
 	*o = Opener{}
 }
 
-// Size returns the byte size of a file, or 0 if it is gone.
-func (o *Opener) Size(file File) int64 {
-	if o.enter(file.Dir) != nil {
-		return 0
+// Stamp describes a file without opening it.
+func (o *Opener) Stamp(file File) (guard.TreeStamp, error) {
+	if err := o.enter(file.Dir); err != nil {
+		return guard.TreeStamp{}, err
 	}
-	stamp, _ := o.handle.StampOf(file.Entry)
-	return stamp.Size
+	return o.handle.StampOf(file.Entry)
 }
 
 func (o *Opener) enter(dir *Dir) (err error) {

@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"stet/guard"
+	"stet/guard/journal"
 	"stet/handlers/search/ignore"
 )
 
@@ -64,7 +65,8 @@ func (d *Dir) List(handle guard.TreeHandle, around *ignore.Rules) (Listing, erro
 }
 
 func leftOut(rules *ignore.Rules, dir, name string, isDir bool) bool {
-	return name == ".git" || isDir && (name == guard.TrashName || name == "node_modules") || rules.Ignores(dir, name, isDir)
+	return name == ".git" || isDir && (name == guard.TrashName || name == "node_modules") ||
+		journal.IsTemporary(name) || rules.Ignores(dir, name, isDir)
 }
 
 // Compare orders the entries of one directory as the paths of their files sort.

@@ -1,0 +1,153 @@
+// Package index keeps one workspace folder's file tree, and a signature of each
+// block of its text, in memory.
+//
+// A view sees every change that finished before it was asked for. The watcher's
+// barrier gives that where it can, and a check of every stamp everywhere else.
+// A file that is not known to be unchanged is always a candidate.
+package index
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"stet/guard"
+	"stet/handlers/search/grams"
+	"stet/handlers/search/walk"
+	"stet/handlers/search/watch"
+	"stet/handlers/text"
+)
+
+// Shared is what the indexes of one process have in common.
+type Shared struct {
+	Watch       bool
+	MemoryBytes int64
+	Encoding    text.Encoding
+	// OnProgress is called as the first build advances, and when it ends.
+	OnProgress func()
+	// Searches counts those in progress, to which building gives way.
+	Searches atomic.Int32
+
+	usedBytes atomic.Int64
+}
+
+// Phase is how far an index is.
+type Phase int32
+
+// An index goes through these in order, and may skip to the last.
+const (
+	Listing Phase = iota
+	Signing
+	Ready
+	// Abandoned means closed, or that the tree alone is larger than the memory allowed.
+	Abandoned
+)
+
+// Index is safe for concurrent use.
+type Index struct {
+	shared     *Shared
+	folder     string
+	phase      atomic.Int32
+	signed     atomic.Int64
+	fileCount  atomic.Int64
+	background sync.WaitGroup
+
+	// mu guards what follows, and all changes to the tree. Views read the tree without it.
+	mu   sync.Mutex
+	root *dir
+	dirs map[string]*dir
+	// unlistable holds the directories whose listing failed, and repositories those with a .git.
+	unlistable, repositories map[*dir]struct{}
+	// pending files wait to be signed, unsigned ones are being signed or cannot
+	// be, and misencoded ones are signed but not valid in their encoding.
+	pending, unsigned, misencoded fileSet
+
+	table  grams.Table
+	owners []*file
+	// sequence counts the contents stored, so that a view can tell those newer than itself.
+	sequence  uint64
+	usedBytes int64
+	builders  int
+
+	// watcher is nil where stamps have to do.
+	watcher *watch.Watcher
+	watched map[guard.FileID]*dir
+	// suspects are directories to list again, with all below them.
+	suspects map[*dir]struct{}
+	// sweptAt is when the last check of every stamp began.
+	sweptAt  time.Time
+	sweeping bool
+}
+
+// Start builds the index of a folder in the background.
+func Start(folder guard.Path, shared *Shared) *Index {
+	ix := &Index{
+		shared: shared, folder: folder.Abs(), root: &dir{Dir: walk.NewDir(folder.TreeDir())},
+		dirs: map[string]*dir{}, unlistable: map[*dir]struct{}{}, repositories: map[*dir]struct{}{},
+		watched: map[guard.FileID]*dir{}, suspects: map[*dir]struct{}{},
+	}
+	ix.table.Reserve = ix.reserve
+	ix.background.Go(func() {
+		shared.OnProgress()
+		ix.giveWay(new(time.Duration))
+		ix.mu.Lock()
+		ix.startOver(shared.Watch)
+		ix.advance(Listing, Signing)
+		if ix.Phase() == Abandoned {
+			ix.release()
+		}
+		ix.builders++
+		ix.hireBuilders()
+		ix.mu.Unlock()
+		ix.build()
+	})
+	return ix
+}
+
+// Folder is the absolute path of what the index covers.
+func (ix *Index) Folder() string { return ix.folder }
+
+// Phase says how far the index is.
+func (ix *Index) Phase() Phase { return Phase(ix.phase.Load()) }
+
+func (ix *Index) advance(from, to Phase) bool { return ix.phase.CompareAndSwap(int32(from), int32(to)) }
+
+// Files counts the files covered so far.
+func (ix *Index) Files() int {
+	if ix.Phase() < Ready {
+		return int(min(ix.signed.Load(), ix.fileCount.Load()))
+	}
+	return int(ix.fileCount.Load())
+}
+
+// Close stops the background work and frees the memory. Views that are in use stay valid.
+func (ix *Index) Close() {
+	ix.phase.Store(int32(Abandoned))
+	ix.mu.Lock()
+	ix.release()
+	ix.mu.Unlock()
+	ix.background.Wait()
+}
+
+func (ix *Index) release() {
+	ix.stopWatching()
+	ix.table.Close()
+	ix.charge(-ix.usedBytes)
+	ix.fileCount.Store(0)
+	ix.root = &dir{Dir: ix.root.Dir}
+	ix.dirs, ix.unlistable, ix.repositories, ix.suspects, ix.owners = nil, nil, nil, nil, nil
+	ix.pending, ix.unsigned, ix.misencoded = nil, nil, nil
+}
+
+func (ix *Index) charge(bytes int64) (total int64) {
+	ix.usedBytes += bytes
+	return ix.shared.usedBytes.Add(bytes)
+}
+
+func (ix *Index) reserve(bytes int64) bool {
+	if ix.charge(bytes) <= ix.shared.MemoryBytes {
+		return true
+	}
+	ix.charge(-bytes)
+	return false
+}

@@ -1,0 +1,241 @@
+package index
+
+import (
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"stet/guard"
+	"stet/handlers/search/ignore"
+	"stet/handlers/search/walk"
+)
+
+// nodeBytes is about what the tree spends on a file or a directory.
+const nodeBytes = 300
+
+type dir struct {
+	*walk.Dir
+	parent  *dir
+	entry   guard.TreeEntry
+	listing atomic.Pointer[listing]
+	// watchedID is the directory that this path's watch is on, or zero.
+	watchedID guard.FileID
+}
+
+// listing is one state of a directory. It is replaced, never changed.
+type listing struct {
+	walk.Listing
+	// children has an element for each of Entries, and subdirs the indexes of the directories.
+	children []child
+	subdirs  []int
+	names    walk.Names
+	err      error
+
+	around             *ignore.Rules
+	stamp, ignoreStamp observed
+}
+
+type child struct {
+	file *file
+	dir  *dir
+}
+
+type file struct {
+	dir   *dir
+	entry guard.TreeEntry
+	// content is nil until the file is signed, and again from when it changes.
+	content atomic.Pointer[content]
+	// version rises with each change, which voids a signing that is under way.
+	version uint32
+	slot    int32
+	set     *fileSet
+}
+
+// observed is a stamp that was taken just before reading.
+type observed struct {
+	guard.TreeStamp
+	settled bool
+}
+
+func observe(stamp guard.TreeStamp, err error, before time.Time) observed {
+	return observed{stamp, err == nil && stamp.Settled(before)}
+}
+
+// holds reports whether what was read is certainly still there.
+func (o observed) holds(now guard.TreeStamp, err error) bool {
+	return err == nil && o.settled && now == o.TreeStamp
+}
+
+// fileSet costs nothing to go through once it is empty, as a map that was large would.
+type fileSet []*file
+
+// moveTo puts f in a set, or in none.
+func (f *file) moveTo(set *fileSet) {
+	if old := f.set; old != nil {
+		last := (*old)[len(*old)-1]
+		(*old)[f.slot], last.slot = last, f.slot
+		(*old)[len(*old)-1] = nil
+		*old = (*old)[:len(*old)-1]
+	}
+	if f.set = set; set != nil {
+		f.slot, *set = int32(len(*set)), append(*set, f)
+	}
+}
+
+// find returns the child called name, which is zero if there is none.
+func (l *listing) find(name string) child {
+	for _, key := range []string{name, name + "/"} {
+		at, found := slices.BinarySearchFunc(l.Entries, key, func(entry guard.TreeEntry, key string) int {
+			if entry.IsDir() {
+				return strings.Compare(entry.Name()+"/", key)
+			}
+			return strings.Compare(entry.Name(), key)
+		})
+		if found {
+			return l.children[at]
+		}
+	}
+	return child{}
+}
+
+// each calls visit for d and every directory below it.
+func (d *dir) each(visit func(*dir)) {
+	visit(d)
+	if l := d.listing.Load(); l != nil {
+		for _, at := range l.subdirs {
+			l.children[at].dir.each(visit)
+		}
+	}
+}
+
+// list brings d's entries up to date, and lists the directories that are new.
+// If deep, if d is a suspect or if the ignore rules have changed, it checks everything below too.
+func (ix *Index) list(d *dir, around *ignore.Rules, deep bool) {
+	old := d.listing.Load()
+	if old == nil {
+		old = &listing{}
+	}
+	if _, suspect := ix.suspects[d]; suspect {
+		delete(ix.suspects, d)
+		deep = true
+	}
+	ix.dirs[d.Prefix] = d
+	fresh := ix.read(d, around)
+	if ix.Phase() == Abandoned {
+		return // Views in use keep the listings as they were.
+	}
+	if fresh.Rules.Equal(old.Rules) {
+		fresh.Rules = old.Rules
+	} else {
+		deep = true
+	}
+	ix.inherit(d, old, fresh)
+	include(ix.unlistable, d, fresh.err != nil)
+	include(ix.repositories, d, fresh.HasGit)
+	if deep && len(old.Entries) > 0 {
+		var found stale
+		found.check(d, fresh, true)
+		ix.dropStale(stale{files: found.files})
+	}
+	for _, at := range fresh.subdirs {
+		if sub := fresh.children[at].dir; (deep || sub.listing.Load() == nil) && ix.Phase() != Abandoned {
+			ix.list(sub, fresh.Rules, true)
+		}
+	}
+	if ix.Phase() != Abandoned {
+		d.listing.Store(fresh)
+	}
+}
+
+func include(set map[*dir]struct{}, d *dir, member bool) {
+	if member {
+		set[d] = struct{}{}
+	} else {
+		delete(set, d)
+	}
+}
+
+func (ix *Index) read(d *dir, around *ignore.Rules) *listing {
+	if (ix.fileCount.Load()+int64(len(ix.dirs)))*nodeBytes > ix.shared.MemoryBytes {
+		ix.phase.Store(int32(Abandoned))
+	}
+	fresh, before := &listing{around: around}, time.Now()
+	handle, err := d.Open()
+	if err != nil {
+		fresh.err = err
+		return fresh
+	}
+	defer handle.Close()
+	stamp, err := handle.Stamp()
+	fresh.stamp = observe(stamp, err, before)
+	ix.watch(d, handle, stamp.ID)
+	fresh.Listing, fresh.err = d.List(handle, around)
+	fresh.names = walk.NamesOf(fresh.Entries)
+	if fresh.IgnoreFile.Name() != "" {
+		stamp, err := handle.StampOf(fresh.IgnoreFile)
+		fresh.ignoreStamp = observe(stamp, err, before)
+	}
+	return fresh
+}
+
+// inherit gives fresh the children that old had under the same names, makes the others, and drops the rest.
+func (ix *Index) inherit(d *dir, old, fresh *listing) {
+	fresh.children = make([]child, len(fresh.Entries))
+	next := 0
+	for at, entry := range fresh.Entries {
+		for ; next < len(old.Entries) && walk.Compare(old.Entries[next], entry) < 0; next++ {
+			ix.drop(old.children[next])
+		}
+		if next < len(old.Entries) && old.Entries[next] == entry {
+			fresh.children[at] = old.children[next]
+			next++
+		} else {
+			fresh.children[at] = ix.newChild(d, entry)
+		}
+		if entry.IsDir() {
+			fresh.subdirs = append(fresh.subdirs, at)
+		}
+	}
+	for _, gone := range old.children[next:] {
+		ix.drop(gone)
+	}
+}
+
+func (ix *Index) newChild(d *dir, entry guard.TreeEntry) child {
+	ix.charge(nodeBytes)
+	if entry.IsDir() {
+		return child{dir: &dir{Dir: d.Child(entry), parent: d, entry: entry}}
+	}
+	f := &file{dir: d, entry: entry}
+	f.moveTo(&ix.pending)
+	ix.fileCount.Add(1)
+	return child{file: f}
+}
+
+func (ix *Index) drop(gone child) {
+	ix.charge(-nodeBytes)
+	if gone.file != nil {
+		ix.forget(gone.file)
+		gone.file.moveTo(nil)
+		ix.fileCount.Add(-1)
+		return
+	}
+	ix.unwatch(gone.dir)
+	delete(ix.dirs, gone.dir.Prefix)
+	delete(ix.unlistable, gone.dir)
+	delete(ix.repositories, gone.dir)
+	delete(ix.suspects, gone.dir)
+	for _, below := range gone.dir.listing.Load().children {
+		ix.drop(below)
+	}
+}
+
+// forget discards what is known of a file's content.
+func (ix *Index) forget(f *file) {
+	if known := f.content.Swap(nil); known != nil {
+		ix.removeBlocks(known.blocks)
+	}
+	f.version++
+	f.moveTo(&ix.pending)
+}
