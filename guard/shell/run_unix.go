@@ -7,7 +7,9 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"stet/guard/fault"
@@ -31,8 +33,20 @@ func shellArguments(script string) []string {
 	return []string{"/bin/sh", "-c", "--", script}
 }
 
+// sealInherited keeps from commands the descriptors that stet's own parent left open:
+// an open file or socket works whatever the confinement. Those that Go opens are sealed already.
+var sealInherited = sync.OnceFunc(func() {
+	entries, _ := os.ReadDir("/dev/fd")
+	for _, entry := range entries {
+		if fd, err := strconv.Atoi(entry.Name()); err == nil && fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
+})
+
 // launch runs a launcher, whose own ExtraFiles come after readyFD.
 func launch(ctx context.Context, launcher *exec.Cmd, stdout, stderr io.Writer, started func()) (int, error) {
+	sealInherited()
 	ready, readyWriter, err := os.Pipe()
 	if err != nil {
 		return 0, fault.About("the command's pipe", err)

@@ -1,0 +1,77 @@
+package shell
+
+import (
+	"strings"
+	"testing"
+)
+
+func covered(text string, target dialect, rules ...string) bool {
+	parsed, understood := parseScript(text, target)
+	return understood && len(parsed.uncovered(rules)) == 0
+}
+
+func TestRules(t *testing.T) {
+	rules := []string{"go test", "git status", "git diff", "true", "head", "cd", "printf", "test", "eval", `make "all tests"`, "", "a; rm", "ls *"}
+	allowed := []string{
+		"go test", "go test ./...", "  go \t test\n", "'go' \"test\"", `g\o te""st`, "go test -run 'A|B$' -count=1", `go test "a \$b \"c\""`,
+		"go test 2>&1 | head -5", "true >&2", "true && go test || git status", "true; true;", "true\ntrue", "true &&\ntrue", "cd sub && go test",
+		"git diff HEAD~1", "go test '*'", `go test \; rm`, "go test '$(rm x)'", "go test a#b", "go test é", "make 'all tests'", "printf %s a", "go test ''",
+	}
+	reviewed := []string{
+		"go", "go testx", "go build", "go -C x test", "'go test'", "./go test", "/usr/bin/go test", "GO test", "make all tests", "rm x", "a", "ls a",
+		"true && touch x", "true; touch x", "true | sh", "true || rm x", "true\nrm x", "rm x && true", "true |& head", "true &", "! true",
+		"go test $(rm x)", "go test `rm x`", `go test "$(rm x)"`, "go test $HOME", `go test "${A}"`, "go test $((1))", "go test <(rm x)",
+		`go test $'\x41'`, `go test $"a"`, "go test *", "go test a?", "go test [ab]", "go test {a,b}", "go test ~", "go test a=~/b", "go test @(a)",
+		"go test >x", "go test >>x", "go test 2>/dev/null", "go test <x", "go test &>x", "go test >&x", "go test 3>&1", "go test <<<a", "head <<E\na\nE", ">x",
+		"A=1 go test", "A=1", "A=1; go test", "export A=1", "(true)", "{ true; }", "time true", "if true; then true; fi", "true() { rm x; }", "[[ a ]]",
+		"true # note", "# note", "true #\\\nrm x", "true \\\r\nrm x", "true \\\nrm x", "true\rrm x", "true \u202e", "true \xff", "true '", "true &&", `true \`,
+		"eval true", "printf -v 'a[$(rm x)]' b", "test -v 'a[$(rm x)]'", strings.Repeat("(", 60_000), strings.Repeat("true|", 10_000) + "true",
+	}
+	for want, texts := range map[bool][]string{true: allowed, false: reviewed} {
+		for _, text := range texts {
+			if covered(text, posixShell, rules...) != want {
+				t.Errorf("%.80q: covered should be %v", text, want)
+			}
+		}
+	}
+}
+
+func TestRulesForCmdTakeOnlyPlainWords(t *testing.T) {
+	for text, want := range map[string]bool{
+		"go test ./... -count=1": true, "go test && go test 2>&1": true, `go "test"`: true,
+		"go test %PATH%": false, "go test '& del x'": false, `go test "a b"`: false, `go test .\a`: false, "go test a^b": false, "go test; go test": false,
+	} {
+		if covered(text, windowsCmd, "go test") != want {
+			t.Errorf("%q: covered should be %v", text, want)
+		}
+	}
+}
+
+func TestSuggestedRules(t *testing.T) {
+	for text, want := range map[string]string{
+		"go test ./... -v": "go test", "make": "make", "npm run lint -- --fix": "npm run lint", "python3 -m pytest -q": "python3 -m pytest",
+		"go vet a && go vet b": "go vet", "ls -l 'a b'": "ls -l 'a b'", "git -C a status": "git -C a status", "python3 -c 'print(1)'": "python3 -c 'print(1)'",
+		"go vet && make": "", "rm -rf build": "", "/bin/sh x": "", "sudo make": "", "git": "",
+	} {
+		parsed, _ := parseScript(text, posixShell)
+		if got := suggestRule(parsed.calls); got != want {
+			t.Errorf("%s: suggested %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestCredentialsAreRemovedForRules(t *testing.T) {
+	removed := map[string]string{
+		"GITHUB_TOKEN": "a", "AWS_SECRET_ACCESS_KEY": "a", "SOME_API_KEY": "a", "PGPASSWORD": "a", "MYSQL_PWD": "a", "npm_config__authToken": "a",
+		"SSH_AUTH_SOCK": "a", "DATABASE_URL": "postgres://user:word@localhost/db", "BASH_ENV": "a",
+	}
+	kept := map[string]string{"GIT_AUTHOR_NAME": "a", "KEYBOARD": "a", "GOPATH": "a", "SITE": "https://example.com/@a"}
+	for want, variables := range map[bool]map[string]string{false: removed, true: kept} {
+		env, err := newEnvironment(variables, true)
+		for name := range variables {
+			if present := strings.Contains(strings.ToUpper("\n"+strings.Join(env.list(), "\n")), "\n"+strings.ToUpper(name)+"="); present != want || err != nil {
+				t.Errorf("%s: present is %v, error %v", name, present, err)
+			}
+		}
+	}
+}
