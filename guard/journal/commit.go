@@ -54,7 +54,6 @@ type run struct {
 	disk    *disk
 	log     *logFile
 	logPath string
-	logSeen bool // the log's name is durable
 	// stamps holds what this transaction has left at each path.
 	stamps map[string]guard.Stamp
 }
@@ -152,12 +151,7 @@ func (r *run) runRound(steps []*step) error {
 		}
 	}
 	r.rounds = append(r.rounds, round{steps: steps, logOffset: r.log.queued})
-	// A lone step saves a sync here. At worst, a power cut then leaves its temporary file behind.
-	logPlan := r.logDurably
-	if len(r.steps) == 1 {
-		logPlan = r.logProgress
-	}
-	if err := logPlan(planFrame, steps); err != nil {
+	if err := r.logDurably(planFrame, steps); err != nil {
 		return err
 	}
 	if err := inParallel(steps, func(s *step) error { return s.fault(r.stage(s)) }); err != nil {
@@ -192,26 +186,21 @@ func (r *run) stage(s *step) error {
 	return nil
 }
 
-func (r *run) logProgress(kind byte, steps []*step) error {
+func (r *run) logDurably(kind byte, steps []*step) error {
 	err := r.disk.beforeMutation("log")
 	if err == nil {
 		r.log.queueProgress(kind, steps)
-		err = r.log.flush()
+		err = r.log.buffered.Flush()
 	}
-	return stateFault(r.journal.dir, err)
-}
-
-func (r *run) logDurably(kind byte, steps []*step) error {
-	complete := r.log.size
-	if err := r.logProgress(kind, steps); err != nil {
-		return err
+	if err == nil {
+		syncs := []func() error{func() error { return r.disk.syncFile(r.log.file) }}
+		if r.log.size == 0 {
+			syncs = append(syncs, func() error { return syncStateDir(filepath.Dir(r.logPath)) })
+		}
+		err = inParallel(syncs, func(sync func() error) error { return sync() })
 	}
-	err := r.disk.syncFile(r.log.file)
-	if err == nil && !r.logSeen {
-		err, r.logSeen = syncStateDir(filepath.Dir(r.logPath)), true
-	}
-	if err != nil {
-		r.log.size = complete
+	if err == nil {
+		r.log.size = r.log.queued
 	}
 	return stateFault(r.journal.dir, err)
 }

@@ -164,19 +164,19 @@ func lockFile(ctx context.Context, path string) (unlock func(), err error) {
 		return unlock, err
 	}
 	lock := flock.New(path)
-	unlock = func() { _ = lock.Unlock() }
+	release := func() { _ = lock.Unlock() }
 	locked := make(chan error)
 	// The system's wait cannot be interrupted, so an abandoned one lets go as soon as it wins.
 	go func() {
 		select {
 		case locked <- lock.Lock():
 		case <-ctx.Done():
-			unlock()
+			release()
 		}
 	}()
 	select {
 	case err := <-locked:
-		return unlock, err
+		return release, err
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

@@ -40,7 +40,7 @@ var (
 type logFile struct {
 	file     *os.File
 	buffered *bufio.Writer
-	size     int64 // of the frames known to be complete
+	size     int64 // of the frames known to be durable
 	queued   int64
 }
 
@@ -49,12 +49,18 @@ func createLog(path string) (*logFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	log := &logFile{file: file, buffered: bufio.NewWriterSize(file, 16<<10)}
-	log.queue([]byte(signature))
+	log := newLogFile(file)
+	log.file = file
 	return log, nil
 }
 
-// queue leaves errors to flush.
+func newLogFile(to io.Writer) *logFile {
+	log := &logFile{buffered: bufio.NewWriterSize(to, 16<<10)}
+	log.queue([]byte(signature))
+	return log
+}
+
+// queue leaves errors to the flush.
 func (l *logFile) queue(data []byte) {
 	_, _ = l.buffered.Write(data)
 	l.queued += int64(len(data))
@@ -94,14 +100,6 @@ func (l *logFile) queueProgress(kind byte, steps []*step) {
 		all[i] = s.progress
 	}
 	l.queueJSON(kind, all)
-}
-
-func (l *logFile) flush() error {
-	err := l.buffered.Flush()
-	if err == nil {
-		l.size = l.queued
-	}
-	return err
 }
 
 // cut drops the frames from offset on. It needs no free space.
@@ -210,12 +208,17 @@ func (l *logReader) readRest(r *record, withContent bool) error {
 }
 
 func (r *record) shareOut(content []byte) bool {
+	take := func(size int64) (part []byte) {
+		if size > 0 {
+			part, content = content[:size:size], content[size:]
+		}
+		return part
+	}
 	for _, s := range r.steps {
 		if s.OldSize > int64(len(content)) || s.NewSize > int64(len(content))-s.OldSize {
 			return false
 		}
-		s.old, content = content[:s.OldSize:s.OldSize], content[s.OldSize:]
-		s.new, content = content[:s.NewSize:s.NewSize], content[s.NewSize:]
+		s.old, s.new = take(s.OldSize), take(s.NewSize)
 	}
 	return len(content) == 0
 }
@@ -231,6 +234,9 @@ func (r *record) replay(kind byte, payload []byte, offset int64) bool {
 			return false
 		}
 		s := r.steps[p.Step]
+		if s.Kind == Buffer && kind != commitFrame {
+			return false
+		}
 		s.progress, s.armed = p, kind != planFrame
 		listed = append(listed, s)
 	}
