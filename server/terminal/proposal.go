@@ -1,0 +1,123 @@
+package terminal
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"stet/server/wire"
+)
+
+// outputMargin goes before each line of a command or of its output.
+const outputMargin = "  │ "
+
+// A proposal longer than this has probably scrolled its heading off the screen.
+const shortProposalLines = 20
+
+// Proposal shows all that a proposal would do. Warnings come last, next to the question.
+func (s Style) Proposal(proposal *wire.Proposal) string {
+	var out strings.Builder
+	out.WriteString(s.heading(proposal))
+	for _, file := range proposal.Files {
+		out.WriteString("  " + s.step(file) + "\n")
+	}
+	if proposal.Command != "" {
+		// A shell takes the CR of a CRLF as part of the command, so it must show.
+		out.WriteString("\n" + s.block(outputMargin, bold, strings.ReplaceAll(proposal.Command, "\r", "<U+000D>")))
+		out.WriteString("\n" + s.Note("  in %s · sandbox: %s", proposal.WorkingDir, proposal.Sandbox))
+	}
+	out.WriteString(s.Diff(proposal.Diff) + "\n")
+	if strings.Count(out.String(), "\n") > shortProposalLines {
+		out.WriteString(s.heading(proposal))
+	}
+	for _, path := range proposal.UnsavedFiles {
+		out.WriteString(s.line(yellow, "! %s has unsaved changes, which the command will not see", path))
+	}
+	for _, warning := range proposal.Warnings {
+		out.WriteString(s.line(yellow, "! %s", warning))
+	}
+	return out.String()
+}
+
+func (s Style) heading(proposal *wire.Proposal) string {
+	riskTint := map[string]colour{"low": green, "medium": yellow, "high": red}[proposal.Risk]
+	details := s.paint(dim, "  "+proposal.Caller+" · "+proposal.Tool+" · ") + s.paint(riskTint, proposal.Risk+" risk")
+	if proposal.Scope == "outside_workspace" {
+		details += s.wrap(dim, " · ") + s.wrap(red, "outside the workspace")
+	}
+	return s.wrap(cyan, "● ") + s.line(bold, "%s", proposal.Title) + details + "\n"
+}
+
+// step says in one line what happens to a file.
+func (s Style) step(file wire.File) string {
+	action, tint, path := file.Action, plain, file.Path
+	switch file.Action {
+	case "create":
+		tint = green
+	case "rename":
+		path = file.OldPath + " → " + file.Path
+	case "delete":
+		action, tint = "move to the trash", red
+	case "remove":
+		action, tint = "delete for good", red
+	}
+	out := s.paint(tint, action) + " " + s.paint(plain, path)
+	switch {
+	case file.Added+file.Removed > 0:
+		out += s.wrap(green, fmt.Sprintf("  +%d", file.Added)) + s.wrap(red, fmt.Sprintf(" -%d", file.Removed))
+	case file.Binary:
+		out += s.wrap(dim, "  binary, "+byteSize(file.Size))
+	case file.Size > 0:
+		out += s.wrap(dim, "  "+byteSize(file.Size))
+	}
+	if file.Secret {
+		out += s.wrap(yellow, "  secret")
+	}
+	return out
+}
+
+// shownHunk is a hunk with its own rows of the diff and the unchanged rows around them.
+type shownHunk struct {
+	id   int
+	file wire.File
+	rows []row
+}
+
+// splitHunks pairs a proposal's hunks with the runs of changed rows in its
+// diff. Both are in the same order. A hunk that stands for a whole step gets no rows.
+func splitHunks(proposal *wire.Proposal) []shownHunk {
+	type run struct {
+		oldStart, lines int
+		rows            []row
+	}
+	runs := map[string][]run{}
+	for _, file := range parseDiff(proposal.Diff) {
+		for start := 0; start < len(file.rows); start++ {
+			if end := runEnd(file.rows, start); end > start {
+				runs[file.path] = append(runs[file.path], run{file.rows[start].oldLine, end - start, withContext(file.rows, start, end)})
+				start = end
+			}
+		}
+	}
+	var hunks []shownHunk
+	for _, file := range proposal.Files {
+		for _, hunk := range file.Hunks {
+			shown, left := shownHunk{id: hunk.ID, file: file}, runs[file.Path]
+			if at := slices.IndexFunc(left, func(r run) bool { return r.oldStart == hunk.OldStart && r.lines == hunk.OldLines+hunk.NewLines }); at >= 0 {
+				shown.rows, runs[file.Path] = left[at].rows, left[at+1:]
+			}
+			hunks = append(hunks, shown)
+		}
+	}
+	return hunks
+}
+
+func withContext(rows []row, start, end int) []row {
+	for start > 0 && rows[start-1].marker == ' ' {
+		start--
+	}
+	for end < len(rows) && rows[end].marker == ' ' {
+		end++
+	}
+	return rows[start:end]
+}
