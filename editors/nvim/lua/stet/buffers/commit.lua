@@ -1,0 +1,90 @@
+-- The editor's part in a commit: hold clean buffers still while their files change, then catch up.
+local disk = require('stet.buffers.disk')
+local documents = require('stet.buffers.documents')
+local notify = require('stet.ui.notify')
+
+local M = {}
+
+local MAX_KEY_DELAY_MS = 2000
+
+local locked = {} ---@type table<string, integer> Buffers by URI.
+
+---@param uri string
+local function unlock(uri)
+  local buffer = locked[uri]
+  locked[uri] = nil
+  if buffer and vim.api.nvim_buf_is_valid(buffer) then
+    vim.bo[buffer].modifiable = true
+  end
+end
+
+---@param params { uris: string[] }
+---@param reply fun(result: { buffers: stet.BufferState[] })
+function M.prepare(params, reply)
+  local states, uri_under_cursor = {}, nil
+  for _, uri in ipairs(params.uris) do
+    local document = documents.find(uri)
+    if document then
+      documents.flush(document)
+      table.insert(states, documents.state(document))
+      local options = vim.bo[document.buffer]
+      if options.modifiable and not options.modified then
+        options.modifiable = false
+        locked[uri] = document.buffer
+        uri_under_cursor = document.buffer == vim.api.nvim_get_current_buf() and uri or uri_under_cursor
+      end
+    end
+  end
+  reply({ buffers = states })
+  if uri_under_cursor then
+    -- A locked buffer would drop keys. While we wait they queue up, and land after the reload.
+    vim.wait(MAX_KEY_DELAY_MS, function()
+      return locked[uri_under_cursor] == nil
+    end, 1)
+  end
+end
+
+---@param file { uri: string, action: string, old_uri?: string }
+local function follow(file)
+  local document = documents.find(file.uri)
+  local moved = file.old_uri and documents.find(file.old_uri)
+  if moved then
+    disk.rename(moved.buffer, vim.uri_to_fname(file.uri), document and document.buffer)
+  elseif document and (file.action == 'delete' or file.action == 'remove') then
+    disk.close(document.buffer)
+  elseif document then
+    disk.reload(document.buffer)
+  end
+end
+
+---@param params { uris: string[], files?: table[], save?: string[] }
+---@param reply fun(result: { saved: string[] })
+function M.finish(params, reply)
+  for _, uri in ipairs(params.uris) do
+    unlock(uri)
+  end
+  for _, file in ipairs(params.files or {}) do
+    local ok, err = pcall(follow, file)
+    if not ok then
+      notify.warn(('could not reload %s: %s'):format(vim.uri_to_fname(file.uri), err))
+    end
+  end
+  local saved = {}
+  for _, uri in ipairs(params.save or {}) do
+    local document = documents.find(uri)
+    if document and disk.save(document.buffer) then
+      table.insert(saved, uri)
+    end
+  end
+  reply({ saved = saved })
+end
+
+---A commit may have been cut short, so its files may or may not have changed.
+function M.on_sidecar_exit()
+  for uri, buffer in pairs(locked) do
+    unlock(uri)
+    pcall(disk.reload, buffer)
+  end
+end
+
+return M

@@ -1,0 +1,183 @@
+-- Keeps the sidecar's copy of each file buffer, and of its state, up to date.
+-- Every change of text is followed by a report of the state.
+local encoding = require('stet.buffers.encoding')
+local sidecar = require('stet.sidecar')
+local text = require('stet.buffers.text')
+
+local M = {}
+
+---@class stet.Document
+---@field buffer integer
+---@field uri string
+---@field path string
+---@field real_path string
+---@field version integer
+---@field decoded_lossily boolean
+---@field withheld boolean The sidecar does not have the true text, so it must not edit it.
+---@field stamp? string Tells whether the text last sent is current.
+---@field flush_due? boolean
+
+-- With JSON's escapes, a larger text might not fit in one message.
+local MAX_TEXT_BYTES = 5 * 1024 * 1024
+local FLUSH_DELAY_MS = 20
+local BYTES_PER_EXTRA_DELAY_MS = 5000
+
+local documents = {} ---@type table<integer, stet.Document>
+local last_version = 0 -- Shared, so that an edit made before a reload never matches after it.
+
+---@param buffer integer
+---@return integer
+local function size_in_bytes(buffer)
+  return vim.api.nvim_buf_get_offset(buffer, vim.api.nvim_buf_line_count(buffer))
+end
+
+---@param document stet.Document
+---@return stet.BufferState
+function M.state(document)
+  local options = vim.bo[document.buffer]
+  return {
+    uri = document.uri,
+    modified = options.modified,
+    encoding = options.fileencoding ~= '' and options.fileencoding or nil,
+    lossy = document.decoded_lossily or document.withheld,
+  }
+end
+
+---Sends whatever the sidecar has not seen yet.
+---@param document stet.Document
+function M.flush(document)
+  local buffer = document.buffer
+  if documents[buffer] ~= document or not vim.api.nvim_buf_is_loaded(buffer) then
+    return
+  end
+  local options = vim.bo[buffer]
+  local stamp = ('%d %s %s'):format(vim.b[buffer].changedtick, options.fileformat, options.endofline)
+  if stamp ~= document.stamp then
+    local exact = size_in_bytes(buffer) <= MAX_TEXT_BYTES and text.get(buffer) or nil
+    local sent = encoding.to_valid_utf8(exact or '')
+    last_version = last_version + 1
+    local identifier = { uri = document.uri, version = last_version }
+    if document.stamp then
+      sidecar.notify(
+        'textDocument/didChange',
+        { textDocument = identifier, contentChanges = { { text = sent } } }
+      )
+    else
+      local item = vim.tbl_extend('error', identifier, { languageId = options.filetype, text = sent })
+      sidecar.notify('textDocument/didOpen', { textDocument = item })
+    end
+    document.stamp, document.version, document.withheld = stamp, last_version, sent ~= exact
+  end
+  sidecar.notify('stet/bufferState', M.state(document))
+end
+
+---@param document stet.Document
+local function flush_soon(document)
+  if not document.flush_due then
+    document.flush_due = true
+    vim.defer_fn(function()
+      document.flush_due = false
+      M.flush(document)
+    end, FLUSH_DELAY_MS + math.floor(size_in_bytes(document.buffer) / BYTES_PER_EXTRA_DELAY_MS))
+  end
+end
+
+---@param buffer integer
+local function close(buffer)
+  local document = documents[buffer]
+  documents[buffer] = nil
+  if document then
+    sidecar.notify('textDocument/didClose', { textDocument = { uri = document.uri } })
+  end
+end
+
+---Tells the sidecar about a buffer afresh, if it holds a file.
+---@param buffer integer
+function M.open(buffer)
+  close(buffer)
+  if not (sidecar.info and vim.api.nvim_buf_is_loaded(buffer)) then
+    return
+  end
+  local path, options = vim.api.nvim_buf_get_name(buffer), vim.bo[buffer]
+  if path == '' or options.buftype ~= '' or path:find('^%a[%w+.-]+://') or vim.fn.isdirectory(path) == 1 then
+    return
+  end
+  ---@type stet.Document
+  local document = {
+    buffer = buffer,
+    uri = vim.uri_from_fname(path),
+    path = path,
+    real_path = vim.fn.resolve(path),
+    version = 0,
+    withheld = false,
+    decoded_lossily = vim.fn.getfsize(path) > MAX_TEXT_BYTES
+      or encoding.loses_bytes(path, options.fileencoding),
+  }
+  documents[buffer] = document
+  vim.api.nvim_buf_attach(buffer, false, {
+    on_lines = function()
+      if documents[buffer] ~= document then
+        return true
+      end
+      flush_soon(document)
+    end,
+  })
+  M.flush(document)
+end
+
+function M.open_all()
+  for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
+    M.open(buffer)
+  end
+end
+
+function M.forget_all()
+  documents = {}
+end
+
+---Finds the buffer that has this name, else one whose name is a link to it.
+---@param uri string
+---@return stet.Document?
+function M.find(uri)
+  local path, linked = vim.uri_to_fname(uri), nil
+  for _, document in pairs(documents) do
+    if document.path == path then
+      return document
+    elseif document.real_path == path then
+      linked = document
+    end
+  end
+  return linked
+end
+
+---@param group integer
+function M.watch(group)
+  ---@param events string[]
+  ---@param callback fun(buffer: integer)
+  ---@param pattern? string[]
+  local function on(events, callback, pattern)
+    vim.api.nvim_create_autocmd(events, {
+      group = group,
+      pattern = pattern,
+      callback = function(event)
+        callback(event.buf ~= 0 and event.buf or vim.api.nvim_get_current_buf())
+      end,
+    })
+  end
+  ---@param buffer integer
+  local function refresh(buffer)
+    if documents[buffer] then
+      flush_soon(documents[buffer])
+    end
+  end
+  on({ 'BufReadPost', 'BufNewFile', 'BufFilePost', 'BufWritePost', 'FileChangedShellPost' }, function(buffer)
+    M.open(buffer)
+    -- These events come before the read or write has settled 'modified'.
+    refresh(buffer)
+  end)
+  on({ 'BufUnload' }, close)
+  on({ 'BufModifiedSet' }, refresh)
+  on({ 'OptionSet' }, refresh, { 'modified', 'fileformat', 'fileencoding', 'endofline' })
+end
+
+return M

@@ -1,0 +1,107 @@
+-- Proposals that come and go while the person is at the keyboard.
+local World = require('world')
+local equal = World.equal
+
+return function(scenario)
+  scenario(
+    'typing during review: an arrival leaves the keyboard alone, and both changes survive',
+    function(world)
+      world:start({ ['a.txt'] = 'one\n\nend\n' }, { edit = 'a.txt' })
+      world:keys('Goa sa')
+      world:assistant_reads('a.txt', 'a sa')
+      local call = world:patch('a.txt', 'one', 'ONE')
+      world:sees('1 to review')
+      world:keys('ga, gs and gA')
+      world:has_lines('a.txt', { 'one', '', 'end', 'a saga, gs and gA' })
+      equal(world:get('{ vim.fn.mode(), vim.fn.tabpagenr("$") }'), { 'i', 1 })
+
+      world:keys('<Esc>')
+      local second = world:call('write_file', { path = 'b.txt', content = 'b\n' })
+      world:sees('2 to review')
+      equal(world:get('vim.fn.tabpagenr("$")'), 1)
+      world:command('Stet approve')
+      call.succeeds()
+      world:has_lines('a.txt', { 'ONE', '', 'end', 'a saga, gs and gA' })
+      equal({ world.prompts, second.answer }, {})
+    end
+  )
+
+  scenario('typing during review: an edit to the same line makes it stale', function(world)
+    world:start({ ['a.txt'] = 'one\n' }, { edit = 'a.txt' })
+    local call = world:patch('a.txt', 'one', 'ONE')
+    world:review()
+    world:keys('gTccmine<Esc>gtga')
+    call.fails('stale')
+    world:is_told('did not land')
+    world:has_lines('a.txt', { 'mine' })
+    equal(world:read('a.txt'), 'one\n')
+  end)
+
+  scenario('typing during review: a key on its way cannot approve what just opened', function(world)
+    world:start({ ['a.txt'] = 'one\n' })
+    world:run([[vim.api.nvim_create_autocmd('FileType', {
+      pattern = 'stet-review',
+      once = true,
+      callback = function() vim.api.nvim_input('ga') end,
+    })]])
+    world:patch('a.txt', 'one', 'ONE')
+    world:is_told('only just opened')
+    world:has_pending(1)
+    equal(world:read('a.txt'), 'one\n')
+  end)
+
+  scenario('typing during commits: no key and no edit is lost', function(world)
+    world:start(
+      { ['a.txt'] = 'n0\n\n\n' },
+      { edit = 'a.txt', setup = { settings = { auto_approve = 'edits' } } }
+    )
+    -- Saving after every key keeps the buffer going between clean and modified.
+    world:command('autocmd TextChangedI * ++nested if col(".") % 2 | silent update | endif')
+    world:keys('GA')
+    local typed = 0
+    for round = 1, 15 do
+      local call = world:patch('a.txt', 'n' .. round - 1, 'n' .. round)
+      World.await('the commit', function()
+        world:keys('x')
+        typed = typed + 1
+        return call.answer
+      end)
+      call.succeeds()
+    end
+    world:has_lines('a.txt', { 'n15', '', ('x'):rep(typed) })
+    equal({ world:get('vim.fn.mode()'), world.prompts }, { 'i' })
+  end)
+
+  scenario('withdrawn: the view closes, and text being typed into it is kept', function(world)
+    world:start({ ['a.txt'] = 'one\n' }, { edit = 'a.txt' })
+    local call = world:patch('a.txt', 'one', 'ONE')
+    world:review()
+    call.cancel()
+    world:has_no_review()
+    world:has_pending(0)
+
+    call = world:patch('a.txt', 'one', 'ONE')
+    world:review()
+    world:keys('A, then')
+    world:sees('ONE, then')
+    call.cancel()
+    world:has_no_review()
+    world:keys(' more<Esc>')
+    world:is_told('Your text is kept')
+    world:has_lines(world:get('vim.fn.bufnr()'), { 'ONE, then more' })
+    world:has_lines('a.txt', { 'one' })
+  end)
+
+  scenario('terminal: it has STET_SOCKET, and gets the keyboard back after a review', function(world)
+    world:start({ ['a.txt'] = 'one\n' })
+    world:command('terminal sh')
+    world:keys('itest -S "$STET_SOCKET" && echo has-$((1+1))<CR>')
+    world:sees('has-2')
+    world:wait_for('require("stet.review.attention").idle()')
+    local call = world:patch('a.txt', 'one', 'ONE')
+    world:settles()
+    world:keys('ga')
+    call.succeeds()
+    world:wait_for('vim.fn.mode() == "t"')
+  end)
+end
