@@ -13,6 +13,7 @@ import (
 	"stet/guard/fault"
 	"stet/handlers/search/ignore"
 	"stet/handlers/search/walk"
+	"stet/handlers/text"
 )
 
 // Where says which files a search covers.
@@ -175,6 +176,8 @@ func (s *Skips) add(name, why string) {
 	if s.SkippedWhy == nil {
 		s.SkippedWhy = map[string]string{}
 	}
+	// Two names may differ only in bytes that JSON cannot carry, and it allows no key twice.
+	name = string(text.Shown([]byte(name)))
 	s.Skipped, s.SkippedWhy[name] = append(s.Skipped, name), why
 }
 

@@ -26,10 +26,15 @@ type Signature struct {
 
 func (s Signature) widthLog() int { return bits.TrailingZeros(uint(len(s.words) * 64)) }
 
-// hash folds ASCII case, and merges a few other bytes on the way.
-func hash(gram uint32) uint64 {
-	return uint64(gram|0x20202020) * 0x9e3779b97f4a7c15 >> (64 - maxWidthLog)
+// caseBits folds ASCII case in a word, and merges a few other bytes on the way.
+const caseBits = 0x2020202020202020
+
+// hash depends on the low gramBytes of a folded word.
+func hash(folded uint64) uint64 {
+	return uint64(uint32(folded)) * 0x9e3779b97f4a7c15 >> (64 - maxWidthLog)
 }
+
+func hashAt(text []byte) uint64 { return hash(uint64(binary.LittleEndian.Uint32(text)) | caseBits) }
 
 // Signer makes signatures. It is not safe for concurrent use.
 type Signer struct {
@@ -51,14 +56,9 @@ func (s *Signer) Sign(text []byte) Signature {
 	}
 	mark(&s.seen, text)
 
-	const gatherLowBits = 0x0102040810204080
 	var packed [len(s.seen) / 64]uint64
 	for i := range packed {
-		run, word := s.seen[64*i:][:64], uint64(0)
-		for k := 0; k < 64; k += 8 {
-			word |= binary.LittleEndian.Uint64(run[k:]) * gatherLowBits >> 56 << k
-		}
-		packed[i] = word
+		packed[i] = pack((*[64]byte)(s.seen[64*i:]))
 	}
 	clear(s.seen[:])
 
@@ -68,20 +68,38 @@ func (s *Signer) Sign(text []byte) Signature {
 }
 
 func mark(seen *[1 << maxWidthLog]byte, text []byte) {
-	gram := binary.LittleEndian.Uint32
-	for ; len(text) >= 7+gramBytes; text = text[8:] {
-		seen[hash(gram(text))] = 1
-		seen[hash(gram(text[1:]))] = 1
-		seen[hash(gram(text[2:]))] = 1
-		seen[hash(gram(text[3:]))] = 1
-		seen[hash(gram(text[4:]))] = 1
-		seen[hash(gram(text[5:]))] = 1
-		seen[hash(gram(text[6:]))] = 1
-		seen[hash(gram(text[7:]))] = 1
+	at := 0
+	// A word holds five grams.
+	for ; at+13 <= len(text); at += 10 {
+		run := (*[13]byte)(text[at:])
+		a, b := binary.LittleEndian.Uint64(run[:])|caseBits, binary.LittleEndian.Uint64(run[5:])|caseBits
+		seen[hash(a)] = 1
+		seen[hash(a>>8)] = 1
+		seen[hash(a>>16)] = 1
+		seen[hash(a>>24)] = 1
+		seen[hash(a>>32)] = 1
+		seen[hash(b)] = 1
+		seen[hash(b>>8)] = 1
+		seen[hash(b>>16)] = 1
+		seen[hash(b>>24)] = 1
+		seen[hash(b>>32)] = 1
 	}
-	for ; len(text) >= gramBytes; text = text[1:] {
-		seen[hash(gram(text))] = 1
+	for ; at+gramBytes <= len(text); at++ {
+		seen[hashAt(text[at:])] = 1
 	}
+}
+
+// pack turns 64 flags into bits, in the order that is quickest: flag 8k+b becomes bit 8b+k.
+func pack(flags *[64]byte) uint64 {
+	order := binary.LittleEndian
+	return order.Uint64(flags[:]) | order.Uint64(flags[8:])<<1 | order.Uint64(flags[16:])<<2 | order.Uint64(flags[24:])<<3 |
+		order.Uint64(flags[32:])<<4 | order.Uint64(flags[40:])<<5 | order.Uint64(flags[48:])<<6 | order.Uint64(flags[56:])<<7
+}
+
+// bitAt returns the bit of a full-width signature that the first gram of text sets.
+func bitAt(text []byte) uint64 {
+	flag := hashAt(text)
+	return flag&^63 | flag&7<<3 | flag>>3&7
 }
 
 func narrow(words []uint64) []uint64 {

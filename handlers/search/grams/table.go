@@ -1,12 +1,6 @@
 package grams
 
-import (
-	"encoding/binary"
-	"iter"
-	"math/bits"
-
-	"stet/handlers/search/match"
-)
+import "math/bits"
 
 // A row is one cache line: one bit of each of a group's signatures.
 const (
@@ -18,9 +12,8 @@ type row [rowWords]uint64
 
 // group stores signatures of one width as columns, so that a query reads only the rows of its grams.
 type group struct {
-	rows []row
-	// stained marks the columns that have ever been used, and so need clearing.
-	live, nonASCII, stained row
+	rows           []row
+	live, nonASCII row
 }
 
 // Column names a stored signature.
@@ -32,6 +25,16 @@ type Table struct {
 	Reserve func(bytes int64) bool
 	groups  []*group
 	free    [maxWidthLog + 1][]Column
+	staged  [maxWidthLog + 1]stage
+}
+
+// stage holds new signatures for up to 64 neighbouring columns. Turning them
+// into rows together costs a tenth of setting their bits one by one.
+type stage struct {
+	first  Column
+	filled uint64
+	// squares[i][c] is word i of the signature for column first+c.
+	squares [][64]uint64
 }
 
 // Add stores a signature, unless there is no memory for it.
@@ -44,23 +47,55 @@ func (t *Table) Add(signature Signature) (Column, bool) {
 	*free = (*free)[:len(*free)-1]
 
 	g, word, bit := t.locate(column)
-	if g.stained[word]&bit != 0 {
-		for i := range g.rows {
-			g.rows[i][word] &^= bit
-		}
-	}
 	g.live[word] |= bit
-	g.stained[word] |= bit
 	if signature.nonASCII {
 		g.nonASCII[word] |= bit
 	}
+	staged := &t.staged[signature.widthLog()]
+	if staged.first != column&^63 {
+		t.flush(staged)
+	}
+	if staged.squares == nil {
+		staged.squares = make([][64]uint64, len(signature.words))
+	}
+	staged.first, staged.filled = column&^63, staged.filled|bit
 	for i, set := range signature.words {
-		rows := (*[64]row)(g.rows[64*i:])
-		for ; set != 0; set &= set - 1 {
-			rows[bits.TrailingZeros64(set)&63][word] |= bit
-		}
+		staged.squares[i][column%64] = set
 	}
 	return column, true
+}
+
+func (t *Table) flush(staged *stage) {
+	if staged.filled == 0 {
+		return
+	}
+	g, word, _ := t.locate(staged.first)
+	for i := range staged.squares {
+		transpose(&staged.squares[i])
+		rows := (*[64]row)(g.rows[64*i:])
+		for r, set := range &staged.squares[i] {
+			rows[r][word] = rows[r][word]&^staged.filled | set&staged.filled
+		}
+	}
+	staged.filled = 0
+}
+
+// transpose mirrors a square of bits by swapping ever smaller corners.
+func transpose(square *[64]uint64) {
+	swapCorners(square, 32, 0x00000000ffffffff)
+	swapCorners(square, 16, 0x0000ffff0000ffff)
+	swapCorners(square, 8, 0x00ff00ff00ff00ff)
+	swapCorners(square, 4, 0x0f0f0f0f0f0f0f0f)
+	swapCorners(square, 2, 0x3333333333333333)
+	swapCorners(square, 1, 0x5555555555555555)
+}
+
+func swapCorners(square *[64]uint64, size uint, low uint64) {
+	for i := uint(0); i < 64; i = (i + size + 1) &^ size {
+		swapped := (square[i]>>size ^ square[(i+size)%64]) & low
+		square[i] ^= swapped << size
+		square[(i+size)%64] ^= swapped
+	}
 }
 
 // Remove frees a column for reuse.
@@ -100,104 +135,4 @@ func (t *Table) Close() {
 		releaseRows(g.rows)
 	}
 	*t = Table{Reserve: t.Reserve}
-}
-
-// Query is what a block must hold: for each clause, all the grams of one of its strings.
-type Query struct{ clauses [][]term }
-
-type term struct {
-	hashes   []uint64
-	nonASCII bool
-}
-
-// NewQuery leaves out the clauses that grams can say nothing about.
-func NewQuery(required []match.Clause) Query {
-	const maxHashes = 32
-	var query Query
-	for _, clause := range required {
-		terms, telling := make([]term, len(clause)), true
-		for i, literal := range clause {
-			text := []byte(literal)
-			terms[i].nonASCII = !match.IsASCII(text)
-			for at := 0; at+gramBytes <= len(text); at += 1 + len(text)/maxHashes {
-				terms[i].hashes = append(terms[i].hashes, hash(binary.LittleEndian.Uint32(text[at:])))
-			}
-			telling = telling && (terms[i].nonASCII || len(terms[i].hashes) > 0)
-		}
-		if telling {
-			query.clauses = append(query.clauses, terms)
-		}
-	}
-	return query
-}
-
-// Set is the columns that a query selected. It outlives changes to the table.
-type Set struct {
-	rows  []row
-	Count int
-}
-
-// Select returns the columns whose blocks may satisfy the query.
-func (t *Table) Select(query Query) Set {
-	selected := Set{rows: make([]row, len(t.groups))}
-	for i, g := range t.groups {
-		possible := g.live
-		for _, clause := range query.clauses {
-			var either row
-			for _, term := range clause {
-				either.or(g.holding(term, possible))
-			}
-			possible = either
-		}
-		selected.rows[i] = possible
-		for _, word := range possible {
-			selected.Count += bits.OnesCount64(word)
-		}
-	}
-	return selected
-}
-
-func (g *group) holding(term term, among row) row {
-	if term.nonASCII && !among.and(&g.nonASCII) {
-		return among
-	}
-	for _, hash := range term.hashes {
-		if !among.and(&g.rows[hash&uint64(len(g.rows)-1)]) {
-			break
-		}
-	}
-	return among
-}
-
-func (r *row) and(other *row) (anyLeft bool) {
-	var left uint64
-	for i := range r {
-		r[i] &= other[i]
-		left |= r[i]
-	}
-	return left != 0
-}
-
-func (r *row) or(other row) {
-	for i := range r {
-		r[i] |= other[i]
-	}
-}
-
-// Has reports whether a column that existed at the time was selected.
-func (s Set) Has(column Column) bool {
-	return s.rows[column/groupColumns][column/64%rowWords]&(1<<(column%64)) != 0
-}
-
-// All yields the selected columns.
-func (s Set) All() iter.Seq[Column] {
-	return func(yield func(Column) bool) {
-		for i := range len(s.rows) * rowWords {
-			for set := s.rows[i/rowWords][i%rowWords]; set != 0; set &= set - 1 {
-				if !yield(Column(64*i + bits.TrailingZeros64(set))) {
-					return
-				}
-			}
-		}
-	}
 }

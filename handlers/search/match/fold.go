@@ -6,12 +6,14 @@ import (
 	"unicode/utf8"
 )
 
+func word(text []byte) uint64 { return binary.LittleEndian.Uint64(text) }
+
 // IsASCII reports whether no byte of text has its high bit set.
 func IsASCII(text []byte) bool {
 	const highBits = 0x8080808080808080
-	word := binary.LittleEndian.Uint64
 	for ; len(text) >= 64; text = text[64:] {
-		if (word(text)|word(text[8:])|word(text[16:])|word(text[24:])|word(text[32:])|word(text[40:])|word(text[48:])|word(text[56:]))&highBits != 0 {
+		run := (*[64]byte)(text)
+		if (word(run[:])|word(run[8:])|word(run[16:])|word(run[24:])|word(run[32:])|word(run[40:])|word(run[48:])|word(run[56:]))&highBits != 0 {
 			return false
 		}
 	}

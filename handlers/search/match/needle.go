@@ -1,7 +1,6 @@
 package match
 
 import (
-	"encoding/binary"
 	"math/bits"
 	"strings"
 	"unicode"
@@ -116,7 +115,6 @@ func (p *probes) firstByWords(text []byte, starts int) int {
 	a, b, c := text[p.offsets[0]:][:starts], text[p.offsets[1]:][:starts], text[p.offsets[2]:][:starts]
 	maskA, maskB, maskC := ones*uint64(p.masks[0]), ones*uint64(p.masks[1]), ones*uint64(p.masks[2])
 	valueA, valueB, valueC := ones*uint64(p.values[0]), ones*uint64(p.values[1]), ones*uint64(p.values[2])
-	word := binary.LittleEndian.Uint64
 	at := 0
 	for ; at+8 <= starts; at += 8 {
 		differs := ((word(a[at:]) | maskA) ^ valueA) | ((word(b[at:]) | maskB) ^ valueB) | ((word(c[at:]) | maskC) ^ valueC)

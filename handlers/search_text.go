@@ -1,0 +1,54 @@
+package handlers
+
+import (
+	"context"
+
+	"stet/handlers/search"
+)
+
+var _ = declareReader(Tool{
+	Name: "search_text",
+	Description: "Find the lines that hold some text, in every file under a directory. Use it instead of grep or rg: it answers from an index and sees unsaved edits. " +
+		"It covers hidden files, follows .gitignore, and leaves out binary files, .git and node_modules (name such a directory as path to search it).",
+	Returns: "`{root, query, matches: [{path, line, column, content, before, after}], count, truncated, next_cursor, skipped, skipped_why}`: " +
+		"one match a line, in path order. A long line is cut to a window that starts at `content_column`. `skipped` names the files that could not be searched properly.",
+}, searchText)
+
+type searchTextArguments struct {
+	Query          string `arg:"query,required" doc:"The text to find, within one line."`
+	Path           string `arg:"path" default:"." doc:"The directory or file to search."`
+	CaseSensitive  bool   `arg:"case_sensitive" default:"false" doc:"Match letter case exactly."`
+	Regex          bool   `arg:"regex" default:"false" doc:"Read query as an RE2 regular expression."`
+	Glob           string `arg:"glob" doc:"Only files that match, such as *.{ts,tsx} or src/**/*.c. A leading ! excludes."`
+	Context        int    `arg:"context" min:"0" doc:"Lines to show before and after each match, up to 20."`
+	FilesOnly      bool   `arg:"files_only" default:"false" doc:"Give only the path of each file that matches."`
+	IncludeIgnored bool   `arg:"include_ignored" default:"false" doc:"Also search what .gitignore leaves out."`
+	Limit          int    `arg:"limit" default:"100" min:"1" doc:"Most matches to return, up to 2000."`
+	Cursor         string `arg:"cursor" doc:"The next_cursor of a truncated result, to go on from there."`
+}
+
+func searchText(ctx context.Context, call *Call, args *searchTextArguments) (any, error) {
+	where, err := call.searchArea(args.Path, search.Where{Glob: args.Glob, IncludeIgnored: args.IncludeIgnored, Cursor: args.Cursor})
+	if err != nil {
+		return nil, err
+	}
+	found, err := call.Search().SearchText(ctx, search.TextQuery{
+		Where: where, Query: args.Query, Regexp: args.Regex, CaseSensitive: args.CaseSensitive,
+		ContextLines: args.Context, FilesOnly: args.FilesOnly, Limit: args.Limit,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return struct {
+		Root  string `json:"root"`
+		Query string `json:"query"`
+		*search.TextResult
+	}{where.Path.String(), args.Query, found}, nil
+}
+
+// searchArea completes where with the caller's view of the workspace.
+func (c *Call) searchArea(path string, where search.Where) (_ search.Where, err error) {
+	where.Scope, where.Buffers = c.Scope, c.Workspace.Unsaved()
+	where.Path, err = c.Locate(path)
+	return where, err
+}
