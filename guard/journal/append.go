@@ -8,7 +8,6 @@ import (
 	"os"
 
 	"stet/guard"
-	"stet/guard/internal/exact"
 )
 
 func (r *run) planAppend(s *step) error {
@@ -25,8 +24,8 @@ func (r *run) planAppend(s *step) error {
 
 func (r *run) applyAppend(s *step) error {
 	if !s.progress.Existed {
-		err := r.disk.changeEntry("create", s.path(), func(entry) error {
-			file, err := exact.Open(s.path(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		err := r.disk.changeEntry("create", s.path(), func(at entry) error {
+			file, err := at.dir.OpenFile(at.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 			if err != nil {
 				return err
 			}

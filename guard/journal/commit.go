@@ -216,11 +216,11 @@ func (r *run) abort(cause error) error {
 	if err != nil {
 		notes = append(notes, fmt.Sprintf("Taking the change back failed too (%v); stet will try again before it next touches these files.", err))
 	}
-	failure := fault.From(cause)
-	if len(notes) > 0 {
-		failure.Message += ". " + strings.Join(notes, " ")
+	if len(notes) == 0 {
+		return fault.From(cause)
 	}
-	return failure
+	// Any other code would tell the caller that nothing changed, and that it is safe to try again.
+	return fault.New(fault.IO, "%v. %s", cause, strings.Join(notes, " ")).WithHint("Read the files before you try again.")
 }
 
 // finish does what follows the commit point. Recovery may run it again.

@@ -128,6 +128,13 @@ func TestOtherProgramsAppendsSurvive(t *testing.T) {
 		f.expectCode(err, fault.IO)
 		f.expect(tree{"log": "1\ntheirs\n", "a": "A"})
 	})
+	t.Run("an append that stays is not called stale", func(t *testing.T) {
+		f := newFixture(t, tree{"log": "1\n"})
+		f.before("log", 3, func() error { f.appendOutside("log", "theirs\n"); return nil })
+		_, err := f.commit(f.append("log", "ours\n"), f.write("log", "1\nours\n", ""))
+		f.expectCode(err, fault.IO)
+		f.expect(tree{"log": "1\nours\ntheirs\n"})
+	})
 }
 
 func TestChangeDescribesWhatHappened(t *testing.T) {

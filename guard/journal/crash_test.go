@@ -110,6 +110,16 @@ func counting(counts func(operation string) bool, n int, do func() error) func(s
 	}
 }
 
+func failingFrom(n int, fail func() error) func(string) error {
+	var seen atomic.Int64
+	return func(string) error {
+		if seen.Add(1) >= int64(n) {
+			return fail()
+		}
+		return nil
+	}
+}
+
 func anyOperation(string) bool { return true }
 
 // atEveryPoint runs try for each scenario with n = 1, 2, ... until the nth operation is past the end.
@@ -156,13 +166,8 @@ func TestLastingFailureAtEveryPoint(t *testing.T) {
 	atEveryPoint(t, func(t *testing.T, name string, n int) bool {
 		s := scenarios[name]
 		f, before := s.start(t)
-		var seen atomic.Int64
-		f.beforeMutation = func(string) error {
-			if seen.Add(1) >= int64(n) {
-				return syscall.EIO
-			}
-			return nil
-		}
+		var reached atomic.Bool
+		f.beforeMutation = failingFrom(n, func() error { reached.Store(true); return syscall.EIO })
 		_, err := f.commit(s.steps(f)...)
 		if report := f.recover(); strings.Contains(report, "Left") {
 			t.Fatal(report)
@@ -170,7 +175,7 @@ func TestLastingFailureAtEveryPoint(t *testing.T) {
 		if whole := s.expectWholeOrAbsent(f, before); whole != (err == nil) {
 			t.Fatalf("whole is %v, but Commit returned %v", whole, err)
 		}
-		return seen.Load() >= int64(n)
+		return reached.Load()
 	})
 }
 

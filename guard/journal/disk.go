@@ -107,13 +107,25 @@ var errNotRegular = errors.New("not a regular file")
 
 // open opens an existing regular file.
 func (d *disk) open(abs string, flag int) (*os.File, fs.FileInfo, error) {
-	file, err := exact.Open(abs, flag, 0)
+	at, err := d.entry(abs)
+	if err != nil {
+		return nil, nil, err
+	}
+	// os.Root follows links within the directory, so the name is judged first.
+	judged, err := at.dir.Lstat(at.name)
+	if err == nil && !judged.Mode().IsRegular() {
+		err = errNotRegular
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	file, err := at.dir.OpenFile(at.name, flag|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, nil, err
 	}
 	info, err := file.Stat()
-	if err == nil && !info.Mode().IsRegular() {
-		err = errNotRegular
+	if err == nil && !os.SameFile(judged, info) {
+		err = errChanged
 	}
 	if err != nil {
 		file.Close()

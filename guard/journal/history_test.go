@@ -153,6 +153,7 @@ func TestTrashRemembersOrigins(t *testing.T) {
 func TestGitDoesNotSeeTheTrash(t *testing.T) {
 	for name, files := range map[string]tree{
 		"new": {}, "without an ignore file": {".trash/": ""}, "with an empty one": {".trash/.gitignore": ""},
+		"with the user's own": {".trash/.gitignore": ".gitignore\n# not *"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, files)

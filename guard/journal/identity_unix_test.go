@@ -66,7 +66,11 @@ func TestDirectorySwappedForALinkRedirectsNothing(t *testing.T) {
 			_ = os.Rename(f.abs("d"), f.abs("away"))
 			return os.Symlink(outside.abs("d"), f.abs("d"))
 		})
-		_, _ = f.commit(steps...)
+		if _, err := f.commit(steps...); err != nil {
+			f.must(os.Remove(f.abs("d")))
+			f.must(os.Rename(f.abs("away"), f.abs("d")))
+			f.expect(want)
+		}
 		outside.expect(want)
 		f.expectNothingPending()
 		for name := range f.snapshot() {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -20,12 +21,15 @@ import (
 )
 
 const (
-	maxNameBytes = 255
-	uuidBytes    = 36
-	// An ignore file that ignores itself hides the trash with no change to the repository.
-	ignoreName    = ".gitignore"
-	ignoreContent = "*\n"
+	maxNameBytes  = 255
+	uuidBytes     = 36
 	originVersion = 1
+
+	ignoreName = ".gitignore"
+	// ignoreAll covers the ignore file too, so the repository sees no change.
+	ignoreAll = "*"
+	// ignoreOurs is added to an ignore file that someone else keeps in the trash.
+	ignoreOurs = "????????-????-????-????-????????????-*"
 )
 
 // TrashEntry is a deleted file. Its paths are absolute.
@@ -84,14 +88,28 @@ func (r *run) planTrash(s *step) error {
 }
 
 func (r *run) stageTrash(s *step) error {
-	return s.faultAtTarget(r.hideFromGit(filepath.Dir(s.target())))
+	return fault.About(guard.TrashName+"/"+ignoreName, r.hideFromGit(filepath.Dir(s.target())))
 }
 
+// hideFromGit may run concurrently with itself: every caller writes the same bytes to the same place.
 func (r *run) hideFromGit(trash string) error {
 	path := filepath.Join(trash, ignoreName)
-	// An empty one is what a crash or a full disk left.
-	if info, err := r.disk.lstat(path); err == nil && (info.Size() > 0 || !info.Mode().IsRegular()) {
+	var rules []byte
+	file, _, err := r.disk.open(path, os.O_RDONLY)
+	if err == nil {
+		rules, err = io.ReadAll(file)
+		file.Close()
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	lines := strings.FieldsFunc(string(rules), func(r rune) bool { return r == '\n' || r == '\r' })
+	if slices.Contains(lines, ignoreAll) || slices.Contains(lines, ignoreOurs) {
 		return nil
+	}
+	addition := ignoreAll + "\n"
+	if len(rules) > 0 {
+		addition = "\n" + ignoreOurs + "\n"
 	}
 	return r.disk.changeEntry("hide trash", path, func(at entry) error {
 		file, err := at.dir.OpenFile(at.name, os.O_WRONLY|os.O_CREATE, 0o666)
@@ -99,7 +117,7 @@ func (r *run) hideFromGit(trash string) error {
 			return err
 		}
 		defer file.Close()
-		if _, err := file.WriteString(ignoreContent); err != nil {
+		if _, err := file.WriteAt([]byte(addition), int64(len(rules))); err != nil {
 			return err
 		}
 		return file.Sync()

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -126,7 +127,11 @@ func TestPowerCutAtEveryPoint(t *testing.T) {
 		t.Skip("needs root, mkfs.ext4 and STET_STRESS=1")
 	}
 	const shutDown, withoutFlush = 0x8004587d, 2
+	// A child that another test is starting briefly holds our open files, which blocks unmounting.
+	var alone sync.Mutex
 	atEveryPoint(t, func(t *testing.T, name string, n int) bool {
+		alone.Lock()
+		defer alone.Unlock()
 		s := scenarios[name]
 		run := func(command ...string) {
 			if output, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil {
