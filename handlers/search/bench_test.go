@@ -1,8 +1,10 @@
 package search
 
 import (
+	"math"
 	"path"
 	"testing"
+	"time"
 )
 
 // These time the engine alone, on STET_TREE or on Go's source. `make bench` times the whole program.
@@ -33,18 +35,27 @@ func BenchmarkSearch(b *testing.B) {
 				"no literal": func(string) TextQuery { return TextQuery{Query: `\b\w{31}\s+\w{29}\s+\d\b`, Regexp: true} },
 			} {
 				b.Run(class, func(b *testing.B) {
-					for i := 0; b.Loop(); i++ {
-						asked := query(words[i%len(words)])
+					timeEach(b, words, func(word string) {
+						asked := query(word)
 						asked.Limit = 100
 						f.text(asked)
-					}
+					})
 				})
 			}
 			b.Run("names", func(b *testing.B) {
-				for i := 0; b.Loop(); i++ {
-					f.names(NameQuery{Pattern: names[i%len(names)], CaseSensitive: true, Recursive: true})
-				}
+				timeEach(b, names, func(name string) { f.names(NameQuery{Pattern: name, CaseSensitive: true, Recursive: true}) })
 			})
 		})
 	}
+}
+
+// timeEach adds the geometric mean, because a few slow queries decide the plain one.
+func timeEach(b *testing.B, inputs []string, search func(string)) {
+	logSum := 0.0
+	for i := 0; b.Loop(); i++ {
+		began := time.Now()
+		search(inputs[i%len(inputs)])
+		logSum += math.Log(float64(time.Since(began)))
+	}
+	b.ReportMetric(math.Exp(logSum/float64(b.N)), "geomean-ns")
 }

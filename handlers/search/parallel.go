@@ -13,7 +13,7 @@ import (
 const (
 	// Waking other threads costs more than a short search saves by them.
 	aloneFor = 200 * time.Microsecond
-	// Batches grow, so that a few files are shared out finely and many cheaply.
+	// Batches, and the lead that the walk takes, grow: a search that ends soon wastes little.
 	minBatchFiles, maxBatchFiles = 4, 64
 	// maxBatchesAhead is how far the workers may run ahead of one slow file.
 	maxBatchesAhead = 256
@@ -31,6 +31,7 @@ type batch struct {
 // crew searches batches in parallel and hands their findings on in order.
 type crew struct {
 	search  *textSearch
+	size    int
 	queue   chan *batch
 	waiting []*batch
 	found   atomic.Int64
@@ -67,7 +68,7 @@ func (s *textSearch) run(ctx context.Context, targets iter.Seq[target], add func
 		submitted++
 		size = min(minBatchFiles+submitted/2, maxBatchFiles)
 		gathered = make([]target, 0, size)
-		if more, err := c.collect(ctx, maxBatchesAhead-1, add); !more {
+		if more, err := c.collect(ctx, min(2*c.size+submitted/4, maxBatchesAhead-1), add); !more {
 			return err
 		}
 	}
@@ -80,7 +81,8 @@ func (s *textSearch) run(ctx context.Context, targets iter.Seq[target], add func
 
 func (c *crew) hire(ctx context.Context) {
 	c.queue = make(chan *batch, maxBatchesAhead)
-	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
+	c.size = min(runtime.GOMAXPROCS(0), maxWorkers)
+	for range c.size {
 		c.workers.Go(func() {
 			own := c.search.newSearcher(ctx)
 			defer own.close()

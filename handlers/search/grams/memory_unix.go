@@ -16,6 +16,7 @@ func allocateRows(count int) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
+	preferHugePages(memory)
 	return unsafe.Slice((*row)(unsafe.Pointer(&memory[0])), count), nil
 }
 

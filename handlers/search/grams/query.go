@@ -49,33 +49,58 @@ func (t *Table) Select(query Query) Set {
 	}
 	selected := Set{rows: make([]row, len(t.groups))}
 	for i, g := range t.groups {
-		possible := g.live
-		for _, clause := range query.clauses {
-			var either row
-			for _, term := range clause {
-				either.or(g.holding(term, possible))
-			}
-			possible = either
+		selected.rows[i] = g.live
+	}
+	var holding, either []row
+	for _, clause := range query.clauses {
+		if len(clause) == 1 {
+			t.narrowTo(clause[0], selected.rows)
+			continue
 		}
-		selected.rows[i] = possible
-		for _, word := range possible {
+		either = append(either[:0], make([]row, len(t.groups))...)
+		for _, term := range clause {
+			holding = append(holding[:0], selected.rows...)
+			t.narrowTo(term, holding)
+			for i := range either {
+				either[i].or(&holding[i])
+			}
+		}
+		copy(selected.rows, either)
+	}
+	for i := range selected.rows {
+		for _, word := range &selected.rows[i] {
 			selected.Count += bits.OnesCount64(word)
 		}
 	}
 	return selected
 }
 
-func (g *group) holding(term term, among row) row {
-	if term.nonASCII && !among.and(&g.nonASCII) {
-		return among
-	}
-	for _, at := range term.rows {
-		if !among.and(&g.rows[at&uint64(len(g.rows)-1)]) {
-			break
+// narrowTo clears the columns that lack the term. Nearly every row it reads
+// misses the cache, so it takes one gram through all the groups at a time:
+// those reads do not depend on each other, and the processor overlaps them.
+func (t *Table) narrowTo(term term, among []row) {
+	open := make([]int32, 0, len(among))
+	for i, g := range t.groups {
+		if !term.nonASCII || among[i].and(&g.nonASCII) {
+			open = append(open, int32(i))
 		}
 	}
-	return among
+	fetched := make([]uint64, len(open))
+	for _, at := range term.rows {
+		for n, i := range open {
+			fetched[n] = t.groups[i].row(at)[0]
+		}
+		left := open[:0]
+		for _, i := range open {
+			if among[i].and(t.groups[i].row(at)) {
+				left = append(left, i)
+			}
+		}
+		open = left
+	}
 }
+
+func (g *group) row(bit uint64) *row { return &g.rows[bit&uint64(len(g.rows)-1)] }
 
 func (r *row) and(other *row) (anyLeft bool) {
 	var left uint64
@@ -86,7 +111,7 @@ func (r *row) and(other *row) (anyLeft bool) {
 	return left != 0
 }
 
-func (r *row) or(other row) {
+func (r *row) or(other *row) {
 	for i := range r {
 		r[i] |= other[i]
 	}

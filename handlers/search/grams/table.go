@@ -8,6 +8,9 @@ const (
 	groupColumns = 64 * rowWords
 )
 
+// Groups are cut from slabs of 16 MiB, which take memory only as they are used.
+const slabRows = 1 << 18
+
 type row [rowWords]uint64
 
 // group stores signatures of one width as columns, so that a query reads only the rows of its grams.
@@ -25,6 +28,8 @@ type Table struct {
 	Reserve func(bytes int64) bool
 	groups  []*group
 	free    [maxWidthLog + 1][]Column
+	slabs   [][]row
+	spare   []row
 	staged  [maxWidthLog + 1]stage
 }
 
@@ -115,11 +120,15 @@ func (t *Table) grow(widthLog int) bool {
 	if !t.Reserve(rowWords * 8 << widthLog) {
 		return false
 	}
-	rows, err := allocateRows(1 << widthLog)
-	if err != nil {
-		return false
+	count := 1 << widthLog
+	if len(t.spare) < count {
+		slab, err := allocateRows(slabRows)
+		if err != nil {
+			return false
+		}
+		t.slabs, t.spare = append(t.slabs, slab), slab
 	}
-	t.groups = append(t.groups, &group{rows: rows})
+	t.groups, t.spare = append(t.groups, &group{rows: t.spare[:count]}), t.spare[count:]
 	for i := range groupColumns {
 		t.free[widthLog] = append(t.free[widthLog], Column(len(t.groups)*groupColumns-1-i))
 	}
@@ -131,8 +140,8 @@ func (t *Table) Columns() int { return len(t.groups) * groupColumns }
 
 // Close empties the table and returns its memory to the system.
 func (t *Table) Close() {
-	for _, g := range t.groups {
-		releaseRows(g.rows)
+	for _, slab := range t.slabs {
+		releaseRows(slab)
 	}
 	*t = Table{Reserve: t.Reserve}
 }

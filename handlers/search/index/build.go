@@ -133,8 +133,8 @@ func (ix *Index) store(s *signing) {
 			known.unsigned = true
 			break
 		}
-		ix.owners = append(ix.owners, make([]*file, ix.table.Columns()-len(ix.owners))...)
-		known.blocks[i].column, ix.owners[column] = column, s.file
+		ix.owners = append(ix.owners, make([]nodeID, ix.table.Columns()-len(ix.owners))...)
+		known.blocks[i].column, ix.owners[column] = column, s.file.id
 	}
 	switch {
 	case known.unsigned:
@@ -152,7 +152,6 @@ func (ix *Index) store(s *signing) {
 func (ix *Index) removeBlocks(blocks []block) {
 	for _, b := range blocks {
 		ix.table.Remove(b.column)
-		ix.owners[b.column] = nil
 	}
 }
 

@@ -53,17 +53,19 @@ type Index struct {
 	background sync.WaitGroup
 
 	// mu guards what follows, and all changes to the tree. Views read the tree without it.
-	mu   sync.Mutex
-	root *dir
-	dirs map[string]*dir
+	mu      sync.Mutex
+	root    *dir
+	dirs    map[string]*dir
+	lineage lineage
 	// unlistable holds the directories whose listing failed, and repositories those with a .git.
 	unlistable, repositories map[*dir]struct{}
 	// pending files wait to be signed, unsigned ones are being signed or cannot
 	// be, and misencoded ones are signed but not valid in their encoding.
 	pending, unsigned, misencoded fileSet
 
-	table  grams.Table
-	owners []*file
+	table grams.Table
+	// owners has the file of each column.
+	owners []nodeID
 	// sequence counts the contents stored, so that a view can tell those newer than itself.
 	sequence  uint64
 	usedBytes int64
@@ -86,6 +88,7 @@ func Start(folder guard.Path, shared *Shared) *Index {
 		dirs: map[string]*dir{}, unlistable: map[*dir]struct{}{}, repositories: map[*dir]struct{}{},
 		watched: map[guard.FileID]*dir{}, suspects: map[*dir]struct{}{},
 	}
+	ix.root.id = ix.lineage.add(0)
 	ix.table.Reserve = ix.reserve
 	ix.background.Go(func() {
 		shared.OnProgress()
@@ -136,7 +139,7 @@ func (ix *Index) release() {
 	ix.fileCount.Store(0)
 	ix.root = &dir{Dir: ix.root.Dir}
 	ix.dirs, ix.unlistable, ix.repositories, ix.suspects, ix.owners = nil, nil, nil, nil, nil
-	ix.pending, ix.unsigned, ix.misencoded = nil, nil, nil
+	ix.pending, ix.unsigned, ix.misencoded, ix.lineage = nil, nil, nil, lineage{}
 }
 
 func (ix *Index) charge(bytes int64) (total int64) {

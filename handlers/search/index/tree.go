@@ -16,8 +16,7 @@ const nodeBytes = 300
 
 type dir struct {
 	*walk.Dir
-	parent  *dir
-	entry   guard.TreeEntry
+	id      nodeID
 	listing atomic.Pointer[listing]
 	// watchedID is the directory that this path's watch is on, or zero.
 	watchedID guard.FileID
@@ -39,6 +38,7 @@ type listing struct {
 type child struct {
 	file *file
 	dir  *dir
+	id   nodeID
 }
 
 type file struct {
@@ -48,6 +48,7 @@ type file struct {
 	content atomic.Pointer[content]
 	// version rises with each change, which voids a signing that is under way.
 	version uint32
+	id      nodeID
 	slot    int32
 	set     *fileSet
 }
@@ -204,17 +205,19 @@ func (ix *Index) inherit(d *dir, old, fresh *listing) {
 
 func (ix *Index) newChild(d *dir, entry guard.TreeEntry) child {
 	ix.charge(nodeBytes)
+	id := ix.lineage.add(d.id)
 	if entry.IsDir() {
-		return child{dir: &dir{Dir: d.Child(entry), parent: d, entry: entry}}
+		return child{dir: &dir{Dir: d.Child(entry), id: id}, id: id}
 	}
-	f := &file{dir: d, entry: entry}
+	f := &file{dir: d, entry: entry, id: id}
 	f.moveTo(&ix.pending)
 	ix.fileCount.Add(1)
-	return child{file: f}
+	return child{file: f, id: id}
 }
 
 func (ix *Index) drop(gone child) {
 	ix.charge(-nodeBytes)
+	ix.lineage.remove(gone.id)
 	if gone.file != nil {
 		ix.forget(gone.file)
 		gone.file.moveTo(nil)

@@ -2,8 +2,6 @@ package index
 
 import (
 	"iter"
-	"slices"
-	"strings"
 	"time"
 
 	"stet/handlers/search/grams"
@@ -11,14 +9,16 @@ import (
 	"stet/handlers/search/walk"
 )
 
-// With more than one candidate in this many files, going through the tree in
-// order costs less than sorting them, and usually ends early.
-const sparseOneIn = 64
+// With more than one block in this many selected, marking them costs more than it
+// saves: a search through every file then soon has its matches.
+const denseOneIn = 8
 
 // view gives one search its candidates, from a tree that may change meanwhile.
 type view struct {
 	filter   *walk.Filter
 	selected grams.Set
+	// marked has the candidates and the directories above them. Nil marks everything.
+	marked   marks
 	sequence uint64
 	// nonASCII queries must visit the files that are not valid in their encoding, to say so.
 	nonASCII bool
@@ -38,20 +38,30 @@ func (ix *Index) Holding(root *walk.Dir, pattern *match.Pattern, filter *walk.Fi
 		return nil, false
 	}
 	v := &view{filter: filter, selected: ix.table.Select(query), sequence: ix.sequence, nonASCII: pattern.NonASCII()}
-	sets := []fileSet{ix.pending, ix.unsigned, nil}
-	if v.nonASCII {
-		sets[2] = ix.misencoded
+	if (v.selected.Count+len(ix.pending))*denseOneIn <= ix.table.Columns() {
+		v.marked = ix.markCandidates(v)
 	}
-	if count := v.selected.Count + len(sets[0]) + len(sets[1]) + len(sets[2]); count > sparseOneIn+ix.Files()/sparseOneIn {
-		return func(yield func(walk.File) bool) { v.visit(top, yield) }, true
-	}
-	files := slices.Concat(sets...)
+	return func(yield func(walk.File) bool) { v.visit(top, yield) }, true
+}
+
+func (ix *Index) markCandidates(v *view) marks {
+	marked := ix.lineage.noMarks()
 	for column := range v.selected.All() {
-		if owner := ix.owners[column]; len(files) == 0 || files[len(files)-1] != owner {
-			files = append(files, owner)
+		ix.lineage.mark(marked, ix.owners[column])
+	}
+	doubtful := []fileSet{ix.pending, ix.unsigned}
+	if v.nonASCII {
+		doubtful = append(doubtful, ix.misencoded)
+	}
+	for _, set := range doubtful {
+		for _, f := range set {
+			ix.lineage.mark(marked, f.id)
 		}
 	}
-	return v.sorted(top, files, ix.unlistable), true
+	for d := range ix.unlistable {
+		ix.lineage.mark(marked, d.id)
+	}
+	return marked
 }
 
 // candidate judges a file by its content, and says where in it to look.
@@ -84,11 +94,6 @@ func (v *view) candidate(f *file) (*walk.Shortcut, bool) {
 	return &walk.Shortcut{Stamp: known.stamp.TreeStamp, Spans: spans}, true
 }
 
-func (v *view) offer(f *file, yield func(walk.File) bool) (more bool) {
-	shortcut, ok := v.candidate(f)
-	return !ok || yield(walk.File{Dir: f.dir.Dir, Entry: f.entry, Shortcut: shortcut})
-}
-
 func offerFailure(d *dir, err error, yield func(walk.File) bool) (more bool) {
 	return err == nil || walk.Gone(err) || yield(walk.File{Dir: d.Dir, Err: err})
 }
@@ -97,9 +102,9 @@ func (v *view) visit(d *dir, yield func(walk.File) bool) (more bool) {
 	known := d.listing.Load()
 	for at, c := range known.children {
 		switch {
-		case !v.filter.Admits(d.Dir, known.Entries[at]):
+		case v.marked != nil && !v.marked.has(c.id), !v.filter.Admits(d.Dir, known.Entries[at]):
 		case c.file != nil:
-			if !v.offer(c.file, yield) {
+			if shortcut, ok := v.candidate(c.file); ok && !yield(walk.File{Dir: d.Dir, Entry: known.Entries[at], Shortcut: shortcut}) {
 				return false
 			}
 		case v.filter.Stopped() || !v.visit(c.dir, yield):
@@ -107,39 +112,6 @@ func (v *view) visit(d *dir, yield func(walk.File) bool) (more bool) {
 		}
 	}
 	return offerFailure(d, known.err, yield)
-}
-
-// sorted gives those of a few files and unlistable directories that a visit from top would.
-func (v *view) sorted(top *dir, files []*file, unlistable map[*dir]struct{}) iter.Seq[walk.File] {
-	type placed struct {
-		path string
-		child
-	}
-	places := make([]placed, 0, len(files)+len(unlistable))
-	for d := range unlistable {
-		places = append(places, placed{d.Prefix, child{dir: d}})
-	}
-	return func(yield func(walk.File) bool) {
-		for _, f := range files {
-			if v.reaches(top, f.dir) && v.filter.Admits(f.dir.Dir, f.entry) {
-				places = append(places, placed{f.dir.Prefix + f.entry.Name(), child{file: f}})
-			}
-		}
-		slices.SortFunc(places, func(a, b placed) int { return strings.Compare(a.path, b.path) })
-		for _, p := range slices.Compact(places) {
-			if p.file != nil && !v.offer(p.file, yield) ||
-				p.dir != nil && v.reaches(top, p.dir) && !offerFailure(p.dir, p.dir.listing.Load().err, yield) {
-				return
-			}
-		}
-	}
-}
-
-func (v *view) reaches(top, d *dir) bool {
-	if v.filter.Keep == nil && v.filter.From == "" {
-		return strings.HasPrefix(d.Prefix, top.Prefix)
-	}
-	return d == top || d.parent != nil && v.reaches(top, d.parent) && v.filter.Admits(d.parent.Dir, d.entry)
 }
 
 // Named gives what walk.Files would, less the files whose name does not match.
@@ -169,8 +141,8 @@ func (v *nameView) visit(d *dir, yield func(walk.File) bool) (more bool) {
 	files, subdirs := v.matching[base:], known.subdirs
 	for len(files) > 0 || len(subdirs) > 0 {
 		if len(files) == 0 || len(subdirs) > 0 && subdirs[0] < files[0] {
-			sub := known.children[subdirs[0]].dir
-			if subdirs = subdirs[1:]; v.filter.Admits(d.Dir, sub.entry) && !v.visit(sub, yield) {
+			at := subdirs[0]
+			if subdirs = subdirs[1:]; v.filter.Admits(d.Dir, known.Entries[at]) && !v.visit(known.children[at].dir, yield) {
 				return false
 			}
 			continue
