@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -21,6 +22,7 @@ import (
 
 const (
 	optionsFD    = readyFD + 1
+	firstMountFD = readyFD + 2
 	probeTimeout = 10 * time.Second
 	// announceReady fails if the sidecar died before bubblewrap tied its life to it.
 	announceReady = `printf . >&3 && exec "$@" 3>&-`
@@ -29,20 +31,35 @@ const (
 // bubblewrapPlaces stand in for PATH, which may lead somewhere that a command can write.
 var bubblewrapPlaces = []string{"/usr/bin/bwrap", "/bin/bwrap", "/usr/local/bin/bwrap", "/run/current-system/sw/bin/bwrap"}
 
+// bubblewrap is an installed bwrap.
+type bubblewrap struct {
+	program string
+	// bindsDescriptors is true from version 0.10, and in most distributions' older builds.
+	bindsDescriptors bool
+}
+
+// sandbox is what bwrap is to set up.
+type sandbox struct {
+	options []string
+	opened  []*os.File
+}
+
 // workingBubblewrap tries the program, since many systems have it but forbid its namespaces.
-var workingBubblewrap = sync.OnceValues(func() (string, error) {
+var workingBubblewrap = sync.OnceValues(func() (bubblewrap, error) {
 	found := slices.IndexFunc(bubblewrapPlaces, exists)
 	if found < 0 {
-		return "", errors.New("bwrap is not in /usr/bin or /usr/local/bin; install the bubblewrap package")
+		return bubblewrap{}, errors.New("bwrap is not in /usr/bin or /usr/local/bin; install the bubblewrap package")
 	}
-	program := guard.RealPath(bubblewrapPlaces[found])
+	b := bubblewrap{program: guard.RealPath(bubblewrapPlaces[found])}
 	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
 	defer cancel()
-	options := slices.Concat([]string{"--ro-bind", "/", "/"}, isolationOptions(false))
-	if _, err := runBubblewrap(ctx, program, options, []string{"/bin/sh", "-c", ":"}, io.Discard, io.Discard, func() {}); err != nil {
-		return "", err
-	}
-	return program, ctx.Err()
+	help := exec.CommandContext(ctx, b.program, "--help")
+	help.Env = []string{}
+	usage, _ := help.Output()
+	b.bindsDescriptors = strings.Contains(string(usage), "--bind-fd")
+	trial := sandbox{options: slices.Concat([]string{"--ro-bind", "/", "/"}, isolationOptions(false))}
+	_, err := b.run(ctx, trial, []string{"/bin/sh", "-c", ":"}, io.Discard, io.Discard, func() {})
+	return b, cmp.Or(err, ctx.Err())
 })
 
 func isolationOptions(network bool) []string {
@@ -61,37 +78,41 @@ func isolationOptions(network bool) []string {
 }
 
 func (c *Command) runInBubblewrap(ctx context.Context, stdout, stderr io.Writer, started func()) (int, error) {
-	program, err := workingBubblewrap()
+	b, err := workingBubblewrap()
 	if err != nil {
 		return 0, err
 	}
 	layout := c.mounts()
-	options := slices.Concat(layout.rootOptions(), isolationOptions(c.hasNetwork()), layout.options(), []string{"--chdir", c.Dir.Abs()})
+	mountOptions, opened := layout.options(b.bindsDescriptors)
+	for _, dir := range opened {
+		defer dir.Close()
+	}
+	options := slices.Concat(layout.rootOptions(), isolationOptions(c.hasNetwork()), mountOptions, []string{"--chdir", c.Dir.Abs()})
 	for name, value := range c.env {
 		options = append(options, "--setenv", name, value)
 	}
-	return runBubblewrap(ctx, program, options, shellArguments(c.script), stdout, stderr, started)
+	return b.run(ctx, sandbox{options, opened}, shellArguments(c.script), stdout, stderr, started)
 }
 
-// runBubblewrap passes options in a file, so that the process list does not show
+// run passes options in a file, so that the process list does not show
 // the command's variables and such ones as LD_PRELOAD do not act on bwrap.
-func runBubblewrap(ctx context.Context, program string, options, arguments []string, stdout, stderr io.Writer, started func()) (exitCode int, err error) {
+func (b bubblewrap) run(ctx context.Context, wanted sandbox, arguments []string, stdout, stderr io.Writer, started func()) (exitCode int, err error) {
 	fd, err := unix.MemfdCreate("options", unix.MFD_CLOEXEC)
 	if err != nil {
 		return 0, fault.About("the sandbox's options", err)
 	}
 	file := os.NewFile(uintptr(fd), "options")
 	defer file.Close()
-	if _, err := file.WriteAt([]byte(strings.Join(options, "\x00")+"\x00"), 0); err != nil {
+	if _, err := file.WriteAt([]byte(strings.Join(wanted.options, "\x00")+"\x00"), 0); err != nil {
 		return 0, fault.About("the sandbox's options", err)
 	}
 	front := []string{"--args", strconv.Itoa(optionsFD), "/bin/sh", "-c", announceReady, "sh"}
-	bwrap := exec.CommandContext(ctx, program, append(front, arguments...)...)
-	bwrap.Dir, bwrap.Env, bwrap.ExtraFiles = "/", []string{}, []*os.File{file}
+	bwrap := exec.CommandContext(ctx, b.program, append(front, arguments...)...)
+	bwrap.Dir, bwrap.Env, bwrap.ExtraFiles = "/", []string{}, append([]*os.File{file}, wanted.opened...)
 	bwrap.Cancel = func() error { return stopBubblewrap(bwrap.Process) }
 	// --die-with-parent follows the thread that started it, so that thread waits for it too.
 	onDisposableThread(func() {
-		if err = closeAbstractSockets(program); err == nil {
+		if err = closeAbstractSockets(b.program); err == nil {
 			exitCode, err = launch(ctx, bwrap, stdout, stderr, started)
 		}
 	})

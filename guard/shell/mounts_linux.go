@@ -2,10 +2,13 @@ package shell
 
 import (
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 
 	"stet/guard"
+	"stet/guard/internal/exact"
 )
 
 // mounts is a policy in bubblewrap's terms.
@@ -73,15 +76,21 @@ func (m mounts) rootOptions() []string {
 	return []string{"--ro-bind", "/", "/"}
 }
 
-// options mounts parents before what they hold.
-func (m mounts) options() []string {
-	var options []string
+// options mounts parents before what they hold. The caller passes opened on, from
+// firstMountFD up, and closes them.
+func (m mounts) options(byDescriptor bool) (options []string, opened []*os.File) {
 	for _, path := range slices.Sorted(maps.Keys(m.zones)) {
 		switch granted := m.zones[path]; {
 		case path == "/" || accessIn(m.zones, filepath.Dir(path)) == hidden:
 		case path == "/dev/shm": // --dev has made a private one
 		case slices.Contains(m.scratch, path):
 			options = append(options, "--tmpfs", path)
+		case granted == writable && byDescriptor:
+			// Given by name, it could be swapped for a link by a command that is already running.
+			if dir, err := exact.Open(path, os.O_RDONLY, 0); err == nil {
+				options = append(options, "--bind-fd", strconv.Itoa(firstMountFD+len(opened)), path)
+				opened = append(opened, dir)
+			}
 		case granted == writable:
 			options = append(options, "--bind-try", path, path)
 		case granted == readOnly:
@@ -93,5 +102,5 @@ func (m mounts) options() []string {
 			options = append(options, "--ro-bind", "/dev/null", path)
 		}
 	}
-	return options
+	return options, opened
 }

@@ -21,8 +21,8 @@ func whyUnavailable(mechanism string, scope *guard.Scope) error {
 		_, err := landlockVersion()
 		return err
 	}
-	program, err := workingBubblewrap()
-	if err == nil && scope != nil && withinAny(workspaceDirs(scope), program) {
+	b, err := workingBubblewrap()
+	if err == nil && scope != nil && withinAny(workspaceDirs(scope), b.program) {
 		return errors.New("the workspace holds bwrap itself")
 	}
 	return err

@@ -4,8 +4,9 @@ package jobs
 
 import (
 	"context"
+	"crypto/rand"
 	"slices"
-	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -57,7 +58,6 @@ type Registry struct {
 
 	mu     sync.Mutex
 	runs   []*Run // oldest first
-	lastID int
 	closed bool
 }
 
@@ -96,8 +96,8 @@ func (r *Registry) admit(ctx context.Context, spec Spec) (*Run, error) {
 			return nil, err
 		}
 	}
-	r.lastID++
-	run := newRun(ctx, "job-"+strconv.Itoa(r.lastID), spec)
+	// Random, so that an id from another sidecar, or from before a restart, names no job here.
+	run := newRun(ctx, "job-"+strings.ToLower(rand.Text()[:10]), spec)
 	r.runs = append(r.runs, run)
 	r.running.Add(1)
 	return run, nil
