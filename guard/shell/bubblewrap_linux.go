@@ -57,7 +57,7 @@ var workingBubblewrap = sync.OnceValues(func() (bubblewrap, error) {
 	help.Env = []string{}
 	usage, _ := help.Output()
 	b.bindsDescriptors = strings.Contains(string(usage), "--bind-fd")
-	trial := sandbox{options: slices.Concat([]string{"--ro-bind", "/", "/"}, isolationOptions(false))}
+	trial := sandbox{options: slices.Concat([]string{"--ro-bind", "/", "/"}, isolationOptions(false), []string{"--perms", "0444", "--tmpfs", "/tmp"})}
 	_, err := b.run(ctx, trial, []string{"/bin/sh", "-c", ":"}, io.Discard, io.Discard, func() {})
 	return b, cmp.Or(err, ctx.Err())
 })
@@ -88,6 +88,9 @@ func (c *Command) runInBubblewrap(ctx context.Context, stdout, stderr io.Writer,
 		defer dir.Close()
 	}
 	options := slices.Concat(layout.rootOptions(), isolationOptions(c.hasNetwork()), mountOptions, []string{"--chdir", c.Dir.Abs()})
+	if os.Geteuid() == 0 && c.bindsRootToModes() {
+		options = append(options, "--cap-drop", "CAP_DAC_OVERRIDE")
+	}
 	for name, value := range c.env {
 		options = append(options, "--setenv", name, value)
 	}

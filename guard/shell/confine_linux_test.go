@@ -217,6 +217,40 @@ func TestCommandsAllowedByRuleGetTheStrictProfile(t *testing.T) {
 	}
 }
 
+func TestGitDoesNotRecordHiddenFilesAsChanged(t *testing.T) {
+	f := newFixture(t, Bubblewrap)
+	needs(t, "git")
+	f.write("~/.gitconfig", gitIdentity)
+	f.write("vault/a", "private")
+	f.write("cert.pem", "private")
+	f.settings.DenyPaths, f.settings.AllowCommands = []string{"vault"}, []string{"git"}
+	f.unconfined("git init -q && git add . && git commit -qm first")
+	f.fails("cat vault/a")
+	f.write("new", "")
+	f.succeeds("git add new && git commit -qm second")
+	for _, text := range []string{"git add -A", "git commit -am all", "git add -A; echo $?"} {
+		f.execute(f.prepare(text))
+		f.unconfined(`test "$(git cat-file blob :vault/a)$(git cat-file blob :cert.pem)" = privateprivate`)
+	}
+}
+
+func TestLinksWithSpecialNamesOpenAndBreakNothing(t *testing.T) {
+	f := newFixture(t, Bubblewrap)
+	f.settings.AllowCommands = []string{"cat"}
+	f.write("~/.ssh/key", "private")
+	f.write("~/settings", "private")
+	for name, target := range map[string]string{
+		".aws": "/", ".env": "/dev/null", ".envrc": f.path("~/settings"), "a.pem": "missing", ".vscode": f.path("~/.ssh"), ".zed": ".", ".exrc": ".exrc",
+	} {
+		must(t, os.Symlink(target, f.path(name)))
+	}
+	f.succeeds("cat .env")
+	f.succeeds("touch new")
+	for _, name := range []string{".envrc", ".vscode/key", "~/.ssh/key"} {
+		f.fails("cat " + f.path(name))
+	}
+}
+
 func TestANewSecretIsFoundInADirectoryAlreadySurveyed(t *testing.T) {
 	f := newFixture(t, Bubblewrap)
 	f.settings.AllowCommands = []string{"cat"}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"golang.org/x/sys/unix"
+
 	"stet/guard"
 	"stet/guard/internal/exact"
 )
@@ -69,6 +71,14 @@ func (m mounts) pinParents(path string, c *Command) {
 	}
 }
 
+// bindsRootToModes reports whether root should give up overriding file modes, which
+// would show it a hidden directory in the workspace as emptied. It can if it owns the workspace.
+func (c *Command) bindsRootToModes() bool {
+	var root unix.Stat_t
+	return unix.Stat(c.Scope.Root(), &root) == nil && root.Uid == 0 &&
+		slices.ContainsFunc(c.policy.concealed, func(path string) bool { return withinAny(c.policy.workspace, path) && isDir(path) })
+}
+
 func (m mounts) rootOptions() []string {
 	if m.zones["/"] == writable {
 		return []string{"--bind", "/", "/"}
@@ -76,9 +86,10 @@ func (m mounts) rootOptions() []string {
 	return []string{"--ro-bind", "/", "/"}
 }
 
-// options mounts parents before what they hold. The caller passes opened on, from
-// firstMountFD up, and closes them.
+// options mounts parents before what they hold, and hides last. The caller
+// passes opened on, from firstMountFD up, and closes them.
 func (m mounts) options(byDescriptor bool) (options []string, opened []*os.File) {
+	var hiding []string
 	for _, path := range slices.Sorted(maps.Keys(m.zones)) {
 		switch granted := m.zones[path]; {
 		case path == "/" || accessIn(m.zones, filepath.Dir(path)) == hidden:
@@ -96,11 +107,12 @@ func (m mounts) options(byDescriptor bool) (options []string, opened []*os.File)
 		case granted == readOnly:
 			options = append(options, "--ro-bind-try", path, path)
 		case isDir(path):
-			options = append(options, "--tmpfs", path, "--remount-ro", path)
+			// It lists as empty, but a look-up is refused, so git does not take its files for deleted.
+			hiding = append(hiding, "--perms", "0444", "--tmpfs", path, "--remount-ro", path)
 		case exists(path):
 			// The device cannot be opened there. An empty file could be committed in the real one's place.
-			options = append(options, "--ro-bind", "/dev/null", path)
+			hiding = append(hiding, "--ro-bind", "/dev/null", path)
 		}
 	}
-	return options, opened
+	return append(options, hiding...), opened
 }

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -81,7 +82,7 @@ func (p *policy) hidePrivatePaths(c *Command) {
 		// What does not exist cannot be hidden, and would be open once it appeared.
 		_ = os.MkdirAll(dir, 0o700)
 		if dir == settings.ShortSocketDir() {
-			p.concealed = append(p.concealed, guard.RealPath(dir))
+			p.conceal(dir)
 		} else {
 			p.add(dir, hidden)
 		}
@@ -126,7 +127,7 @@ func (p *policy) addSurvey(c *Command) error {
 			WithHint("Ask the user to name whole directories in deny_paths, or run the command with unsandboxed: true.")
 	}
 	for _, path := range toHide {
-		p.concealed = append(p.concealed, guard.RealPath(path))
+		p.conceal(path)
 	}
 	for _, path := range found.runsCode[:min(len(found.runsCode), maxGuardedPaths)] {
 		if filepath.Base(path) == ".git" && isDir(path) {
@@ -142,9 +143,19 @@ func (p *policy) add(path string, granted access) {
 	if !filepath.IsAbs(path) || !exists(path) {
 		return
 	}
-	if path = guard.RealPath(path); p.accessAt(path) != hidden {
+	if path = guard.RealPath(path); p.accessAt(path) != hidden && (granted != hidden || path != "/") {
 		p.zones[path] = granted
 	}
+}
+
+// conceal passes over a link with a secret's name that leads to a device, or to a directory that holds everything.
+func (p *policy) conceal(path string) {
+	path = guard.RealPath(path)
+	info, err := os.Stat(path)
+	if err != nil || info.Mode()&fs.ModeDevice != 0 || guard.TooBroad(path) {
+		return
+	}
+	p.concealed = append(p.concealed, path)
 }
 
 func (p *policy) guard(path string) {

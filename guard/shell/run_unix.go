@@ -52,9 +52,9 @@ func launch(ctx context.Context, launcher *exec.Cmd, stdout, stderr io.Writer, s
 		return 0, fault.About("the command's pipe", err)
 	}
 	defer ready.Close()
-	var complaint firstBytes
+	sorter := &stderrSorter{known: make(chan struct{}), command: stderr}
 	launcher.ExtraFiles = append([]*os.File{readyWriter}, launcher.ExtraFiles...)
-	launcher.Stdout, launcher.Stderr, launcher.WaitDelay = stdout, io.MultiWriter(stderr, &complaint), pipeGrace
+	launcher.Stdout, launcher.Stderr, launcher.WaitDelay = stdout, sorter, pipeGrace
 	// A session of its own takes away the terminal, where a command could prompt or type.
 	launcher.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	err = launcher.Start()
@@ -63,15 +63,17 @@ func launch(ctx context.Context, launcher *exec.Cmd, stdout, stderr io.Writer, s
 		return 0, fault.From(err)
 	}
 	count, _ := ready.Read(make([]byte, 1))
-	if count > 0 {
+	sorter.running = count > 0
+	close(sorter.known)
+	if sorter.running {
 		started()
 	}
 	err = launcher.Wait()
 	if launcher.ProcessState == nil {
 		return 0, fault.From(err)
 	}
-	if count == 0 && ctx.Err() == nil {
-		return 0, fault.New(fault.IO, "the command could not be started: %s", strings.TrimSpace(strings.ToValidUTF8(string(complaint), "?"))).
+	if !sorter.running && ctx.Err() == nil {
+		return 0, fault.New(fault.IO, "the command could not be started: %s", strings.TrimSpace(strings.ToValidUTF8(sorter.complaint.String(), "?"))).
 			WithHint("Try again. `stet doctor` shows what confinement works on this machine.")
 	}
 	return exitCodeOf(launcher.ProcessState.Sys().(syscall.WaitStatus)), nil
@@ -84,10 +86,18 @@ func exitCodeOf(status syscall.WaitStatus) int {
 	return status.ExitStatus()
 }
 
-// firstBytes keeps the start of a stream.
-type firstBytes []byte
+// stderrSorter tells a launcher's complaint from its command's output, which share a pipe.
+type stderrSorter struct {
+	// known closes when running is set.
+	known     chan struct{}
+	running   bool
+	command   io.Writer
+	complaint strings.Builder
+}
 
-func (f *firstBytes) Write(data []byte) (int, error) {
-	*f = append(*f, data[:min(len(data), 1024-len(*f))]...)
-	return len(data), nil
+func (s *stderrSorter) Write(data []byte) (int, error) {
+	if <-s.known; s.running {
+		return s.command.Write(data)
+	}
+	return s.complaint.Write(data)
 }

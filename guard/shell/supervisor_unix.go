@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"syscall"
 
 	"stet/guard/fault"
@@ -70,25 +71,27 @@ func (c *Command) runSupervised(ctx context.Context, ruleset *os.File, stdout, s
 func supervise(mode, dir string, arguments []string) (exitCode int, err error) {
 	syscall.CloseOnExec(readyFD)
 	syscall.CloseOnExec(lifelineFD)
+	stopped, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	// The command has a group of its own, so that `kill 0` spares the supervisor.
 	shell, err := spawnSupervised(mode, arguments, &syscall.ProcAttr{
 		Dir: dir, Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setpgid: true},
 	})
 	if err != nil {
+		stop()
 		return 1, fmt.Errorf("%s in %s: %w", arguments[0], dir, err)
 	}
 	_, _ = syscall.Write(readyFD, []byte{'.'}) // if the sidecar is gone, the lifeline says so
-	exited, childless, cut := make(chan int, 1), make(chan struct{}), make(chan struct{})
+	exited, childless := make(chan int, 1), make(chan struct{})
 	go reap(shell, exited, childless)
 	go func() {
 		_, _ = io.Copy(io.Discard, os.NewFile(lifelineFD, "lifeline"))
-		close(cut)
+		stop()
 	}()
 	select {
 	case exitCode = <-exited:
-	case <-cut:
+	case <-stopped.Done():
 		askToEnd(os.Getpid())
-		exitCode = 128 + int(syscall.SIGTERM)
+		exitCode = 128 + int(syscall.SIGKILL)
 	}
 	_ = syscall.Kill(-shell, syscall.SIGKILL)
 	killUntil(childless, os.Getpid())

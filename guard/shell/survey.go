@@ -34,6 +34,8 @@ type listing struct {
 	changed time.Time
 	subdirs []string
 	special map[string]guard.Class
+	// unreadable says that it may hold secrets that the survey cannot see.
+	unreadable bool
 }
 
 // surveyed keeps the latest scope's listings, so that a repeat costs one lstat a directory.
@@ -64,6 +66,9 @@ func survey(scope *guard.Scope, thorough bool) findings {
 		dir := queue[0]
 		listed := list(scope, dir)
 		queue = append(queue[1:], listed.subdirs...)
+		if listed.unreadable {
+			found.secrets = append(found.secrets, dir)
+		}
 		for path, class := range listed.special {
 			switch {
 			case class&guard.Sensitive != 0:
@@ -82,18 +87,14 @@ func survey(scope *guard.Scope, thorough bool) findings {
 func list(scope *guard.Scope, dir string) listing {
 	changed, err := changeTime(dir)
 	if err != nil {
-		return listing{}
+		return listing{unreadable: !os.IsNotExist(err)}
 	}
 	if known, ok := surveyed.listings[dir]; ok && known.changed.Equal(changed) {
 		return known
 	}
 	settled := time.Since(changed) > settleTime
-	fresh := listing{changed: changed}
 	entries, err := os.ReadDir(dir)
-	if os.IsPermission(err) {
-		// Its owner could open it up again, and nothing is known of what it holds.
-		fresh.special = map[string]guard.Class{dir: guard.Sensitive}
-	}
+	fresh := listing{changed: changed, unreadable: err != nil}
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		class := scope.ClassifyEntry(path)
@@ -107,7 +108,7 @@ func list(scope *guard.Scope, dir string) listing {
 			fresh.subdirs = append(fresh.subdirs, path)
 		}
 	}
-	if settled {
+	if settled && err == nil {
 		surveyed.listings[dir] = fresh
 	}
 	return fresh

@@ -35,7 +35,13 @@ func canCutNetwork(mechanism string) bool {
 func (c *Command) run(ctx context.Context, stdout, stderr io.Writer, started func()) (int, error) {
 	switch c.Sandbox {
 	case Bubblewrap:
-		return c.runInBubblewrap(ctx, stdout, stderr, started)
+		begun := false
+		exitCode, err := c.runInBubblewrap(ctx, stdout, stderr, func() { begun = true; started() })
+		if err != nil && !begun && ctx.Err() == nil {
+			// A socket or file that was to be hidden may have gone in the meantime.
+			return c.runInBubblewrap(ctx, stdout, stderr, started)
+		}
+		return exitCode, err
 	case Landlock:
 		return c.runInLandlock(ctx, stdout, stderr, started)
 	}

@@ -56,9 +56,10 @@ type Registry struct {
 	observer Observer
 	running  sync.WaitGroup
 
-	mu     sync.Mutex
-	runs   []*Run // oldest first
-	closed bool
+	mu sync.Mutex
+	// Both lists are oldest first.
+	runs, finished []*Run
+	closed         bool
 }
 
 // NewRegistry makes an empty registry. The observer may be nil.
@@ -111,20 +112,17 @@ func (r *Registry) CheckRoom() error {
 }
 
 func (r *Registry) checkRoom() error {
-	if r.countBackground(true) < maxBackground {
+	count := 0
+	for _, run := range r.runs {
+		if run.spec.Background && run.ended() == nil {
+			count++
+		}
+	}
+	if count < maxBackground {
 		return nil
 	}
 	return fault.New(fault.Busy, "%d background jobs are running, which is the limit", maxBackground).
 		WithHint("Stop one with the job tool, or wait for one to end.")
-}
-
-func (r *Registry) countBackground(running bool) (count int) {
-	for _, run := range r.runs {
-		if job := run.Job(); job.Background && job.Running == running {
-			count++
-		}
-	}
-	return count
 }
 
 // retire keeps a background job for its caller to look at, in place of the one that ended longest ago.
@@ -135,10 +133,8 @@ func (r *Registry) retire(ended *Run) {
 	if !ended.spec.Background {
 		return
 	}
-	r.runs = append(r.runs, ended)
-	if r.countBackground(false) > maxFinished {
-		oldest := slices.IndexFunc(r.runs, func(run *Run) bool { return !run.Job().Running })
-		r.runs = slices.Delete(r.runs, oldest, oldest+1)
+	if r.finished = append(r.finished, ended); len(r.finished) > maxFinished {
+		r.finished = slices.Delete(r.finished, 0, 1)
 	}
 }
 
@@ -146,7 +142,7 @@ func (r *Registry) retire(ended *Run) {
 func (r *Registry) Find(id, holder string) (*Run, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, run := range r.runs {
+	for _, run := range slices.Concat(r.runs, r.finished) {
 		if run.id == id && (holder == "" || holder == run.spec.Holder) {
 			return run, nil
 		}

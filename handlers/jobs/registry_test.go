@@ -132,8 +132,8 @@ func TestBackgroundJobsAreLimitedAndEndWithTheRegistry(t *testing.T) {
 		f.finish("true", Spec{Background: true})
 	}
 	f.Close()
-	if len(f.runs) != maxFinished || slices.ContainsFunc(runs, func(run *Run) bool { return !run.Look().Outcome.Stopped }) {
-		t.Errorf("%d jobs are kept, and these still run: %v", len(f.runs), f.List())
+	if len(f.finished) != maxFinished || slices.ContainsFunc(runs, func(run *Run) bool { return !run.Look().Outcome.Stopped }) {
+		t.Errorf("%d jobs are kept, and these still run: %v", len(f.finished), f.List())
 	}
 	if _, err := f.tryStart("true", Spec{}); !fault.Is(err, fault.Busy) {
 		t.Errorf("after Close: %v", err)
