@@ -12,17 +12,23 @@ import (
 // History lists committed changes, newest first and without their bytes, whose
 // workspace is inside or contains one of folders. A limit of 0 means all.
 func (j *Journal) History(folders []string, limit int) ([]Change, error) {
-	ids, err := j.list(historyDir)
-	if err != nil {
-		return nil, err
-	}
+	var changes []Change
+	err := j.EachChange(folders, func(change Change) bool {
+		changes = append(changes, change)
+		return len(changes) != limit
+	})
+	return changes, err
+}
+
+// EachChange is History for a caller that is looking for something. It reads no further once more returns false.
+func (j *Journal) EachChange(folders []string, more func(Change) bool) error {
 	related := func(h header) bool {
 		workspace := string(h.Workspace)
 		return workspace != "" && slices.ContainsFunc(folders, func(folder string) bool {
 			return folder != "" && (guard.Within(folder, workspace) || guard.Within(workspace, folder))
 		})
 	}
-	var changes []Change
+	ids, err := j.list(historyDir)
 	undone := undoneSet{}
 	for _, id := range ids {
 		r := j.visit(id, undone, related)
@@ -30,12 +36,11 @@ func (j *Journal) History(folders []string, limit int) ([]Change, error) {
 			continue
 		}
 		change := r.change()
-		change.Undone = undone[id]
-		if changes = append(changes, change); len(changes) == limit {
+		if change.Undone = undone[id]; !more(change) {
 			break
 		}
 	}
-	return changes, nil
+	return err
 }
 
 // undoneSet holds the ids that are undone, judging by the changes visited so far.
