@@ -42,7 +42,9 @@ type searcher struct {
 }
 
 func (s *textSearch) newSearcher(ctx context.Context) *searcher {
-	return &searcher{textSearch: s, ctx: ctx, scanner: s.pattern.NewScanner(), reader: readers.Get().(*lines.Reader)}
+	scanner := s.pattern.NewScanner()
+	scanner.Stopped = func() bool { return ctx.Err() != nil }
+	return &searcher{textSearch: s, ctx: ctx, scanner: scanner, reader: readers.Get().(*lines.Reader)}
 }
 
 func (s *searcher) close() {

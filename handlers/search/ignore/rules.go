@@ -90,7 +90,7 @@ type pattern struct {
 	lastByte          byte
 	fragment          string
 	negated, anchored bool
-	matcher           *gitignore.Matcher
+	matcher           func() *gitignore.Matcher
 }
 
 func parse(text string) (patterns []pattern) {
@@ -101,9 +101,13 @@ func parse(text string) (patterns []pattern) {
 		if body == "" || line[0] == '#' {
 			continue
 		}
-		p := pattern{negated: negated, anchored: strings.Contains(body, "/"), matcher: gitignore.New("")}
-		// The library lets an ignored parent decide for its children, unless the pattern is negated.
-		p.matcher.AddPatterns([]byte("!"+glob), "")
+		p := pattern{negated: negated, anchored: strings.Contains(body, "/")}
+		p.matcher = sync.OnceValue(func() *gitignore.Matcher {
+			matcher := gitignore.New("")
+			// The library lets an ignored parent decide for its children, unless the pattern is negated.
+			matcher.AddPatterns([]byte("!"+glob), "")
+			return matcher
+		})
 		if !strings.Contains(body, `\`) {
 			p.findLiterals(body[strings.LastIndexByte(body, '/')+1:])
 		}
@@ -138,5 +142,5 @@ func (p *pattern) matches(dir, name string, isDir bool) bool {
 	if isDir {
 		name += "/"
 	}
-	return p.matcher.MatchDetail(name).Matched
+	return p.matcher().MatchDetail(name).Matched
 }

@@ -107,11 +107,19 @@ func (a *automaton) intern(key []byte) state {
 }
 
 // find returns an offset in the first matching line of text, or -1.
-func (a *automaton) find(text []byte) int {
+func (a *automaton) find(text []byte, stopped func() bool) int {
 	current := lineStart
 	for at := 0; at < len(text); {
 		if current, at = follow(a.table, current, text, at); at == len(text) {
 			break
+		}
+		if a.isFull() {
+			if stopped != nil && stopped() {
+				return -1
+			}
+			key := a.keys[current/rowSize]
+			a.forget()
+			current = a.intern([]byte(key))
 		}
 		r, size := utf8.DecodeRune(text[at:])
 		if r == '\r' && at+1 < len(text) && text[at+1] == '\n' {
@@ -140,12 +148,11 @@ func follow(table []state, current state, text []byte, at int) (state, int) {
 	return current, at
 }
 
+func (a *automaton) isFull() bool {
+	return len(a.keys) > maxStates || a.keyBytes > maxThreadBytes || len(a.byRune) > maxRuneShortcut
+}
+
 func (a *automaton) next(current state, r rune) state {
-	if len(a.keys) > maxStates || a.keyBytes > maxThreadBytes || len(a.byRune) > maxRuneShortcut {
-		key := a.keys[current/rowSize]
-		a.forget()
-		current = a.intern([]byte(key))
-	}
 	if r >= utf8.RuneSelf || r == '\r' {
 		shortcut := uint64(current)<<32 | uint64(r)
 		next, ok := a.byRune[shortcut]

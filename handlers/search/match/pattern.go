@@ -127,6 +127,9 @@ type Hit struct {
 
 // Scanner finds a pattern's lines in one text after another. It is not safe for concurrent use.
 type Scanner struct {
+	// Stopped, if set, is asked now and then during slow work. Once it says yes, lines may be missed.
+	Stopped func() bool
+
 	pattern   *Pattern
 	automaton *automaton
 	text      []byte
@@ -201,7 +204,7 @@ func (s *Scanner) run(text []byte) int {
 	if s.automaton == nil {
 		s.automaton = newAutomaton(s.pattern.program())
 	}
-	return s.automaton.find(text)
+	return s.automaton.find(text, s.Stopped)
 }
 
 func (s *Scanner) lineAround(from, at int) Hit {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"stet/guard"
@@ -146,29 +147,53 @@ func (f *Filter) Stopped() bool {
 	}
 }
 
+// dirsAhead is how many of a directory's subdirectories are listed in parallel before their turn.
+const dirsAhead = 8
+
 // Files lists the disk below root, as far as the caller reads.
 func Files(root *Dir, around *ignore.Rules, filter *Filter) iter.Seq[File] {
-	return func(yield func(File) bool) { visit(root, around, filter, yield) }
+	return func(yield func(File) bool) { plan(root, around).visit(filter, yield) }
 }
 
-func visit(dir *Dir, around *ignore.Rules, filter *Filter, yield func(File) bool) bool {
-	var listing Listing
-	handle, err := dir.Open()
-	if err == nil {
-		listing, err = dir.List(handle, around)
-		handle.Close()
-	}
+// planned is a directory that whichever goroutine first calls list will read.
+type planned struct {
+	*Dir
+	list func() (Listing, error)
+}
+
+func plan(dir *Dir, around *ignore.Rules) planned {
+	return planned{dir, sync.OnceValues(func() (Listing, error) {
+		handle, err := dir.Open()
+		if err != nil {
+			return Listing{}, err
+		}
+		defer handle.Close()
+		return dir.List(handle, around)
+	})}
+}
+
+func (p planned) visit(filter *Filter, yield func(File) bool) (more bool) {
+	listing, err := p.list()
 	if err != nil {
-		return Gone(err) || yield(File{Dir: dir, Err: err})
+		return Gone(err) || yield(File{Dir: p.Dir, Err: err})
 	}
-	for _, entry := range listing.Entries {
-		switch {
-		case !filter.Admits(dir, entry):
-		case entry.IsDir():
-			if filter.Stopped() || !visit(dir.Child(entry), listing.Rules, filter, yield) {
-				return false
+	entries := slices.DeleteFunc(listing.Entries, func(entry guard.TreeEntry) bool { return !filter.Admits(p.Dir, entry) })
+	var ahead []planned
+	unplanned := entries
+	for _, entry := range entries {
+		for ; len(ahead) < dirsAhead && len(unplanned) > 0; unplanned = unplanned[1:] {
+			if unplanned[0].IsDir() {
+				next := plan(p.Child(unplanned[0]), listing.Rules)
+				ahead = append(ahead, next)
+				go func() { _, _ = next.list() }()
 			}
-		case !yield(File{Dir: dir, Entry: entry}):
+		}
+		if !entry.IsDir() {
+			more = yield(File{Dir: p.Dir, Entry: entry})
+		} else {
+			more, ahead = !filter.Stopped() && ahead[0].visit(filter, yield), ahead[1:]
+		}
+		if !more {
 			return false
 		}
 	}
