@@ -20,8 +20,8 @@ type Service struct {
 	Jobs      *jobs.Registry
 	// Search returns the engine for the workspace as it now is.
 	Search func() *search.Engine
-	// Diagnostics asks the editor about a file or directory. It is nil if the owner has none.
-	Diagnostics func(ctx context.Context, abs string) ([]Diagnostic, error)
+	// Diagnostics asks the editor for all its findings. It is nil if the owner has none.
+	Diagnostics func(ctx context.Context) ([]Diagnostic, error)
 }
 
 // Call is one use of a tool by one caller.
@@ -46,9 +46,11 @@ var errNeedsPerson = errors.New("needs a person")
 // approval, the call becomes a proposal and runs again once a person agrees.
 func (c *Call) Resolve(spelled string) (guard.Path, error) {
 	path, err := c.Scope.Resolve(spelled)
-	if err == nil && path.Secret() && c.reading {
-		if info, err := path.Lstat(); !path.Gated() && (err != nil || info.IsDir()) {
-			return c.admit(path, nil, false) // no text to protect
+	if err == nil && c.reading && path.Secret() && !path.Gated() {
+		// Listings show names anyway, so nobody is asked about a secret that is not there.
+		if _, err := path.Lstat(); err != nil {
+			c.paths = append(c.paths, path)
+			return guard.Path{}, err
 		}
 	}
 	return c.admit(path, err, path.Secret())

@@ -73,6 +73,9 @@ func (d *Draft) Edited(path guard.Path) *Step {
 	return nil
 }
 
+// Size returns the size, after all steps, of a file that the draft has looked at.
+func (d *Draft) Size(path guard.Path) int64 { return d.files[path.Abs()].size() }
+
 func (d *Draft) view(path guard.Path) (*fileView, error) {
 	if view, known := d.files[path.Abs()]; known {
 		view.secret = view.secret || path.Secret()

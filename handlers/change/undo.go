@@ -34,6 +34,13 @@ func Describe(record journal.Record) (Action, string) {
 
 // Reverse adds the steps that take a change back. resolve admits each recorded path for the caller.
 func (d *Draft) Reverse(change journal.Change, resolve func(abs string) (guard.Path, error)) error {
+	if !Undoable(change) {
+		return fault.New(fault.InvalidArgument, "change %s deleted a file permanently, so it cannot be undone", change.ID).
+			WithHint("To take back an earlier change, name it with change_id. `stet history` lists them.")
+	}
+	if change.Undone {
+		return fault.New(fault.Stale, "change %s is already undone", change.ID).WithHint("To make it again, undo the undo by its change_id.")
+	}
 	for _, record := range slices.Backward(change.Steps) {
 		step, err := d.reversed(record, resolve)
 		if err == nil {

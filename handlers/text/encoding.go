@@ -154,3 +154,6 @@ func IsBinary(head []byte, named Encoding) bool {
 	found, _ := Sniff(head, named)
 	return !found.IsUTF16() && bytes.IndexByte(head[:min(len(head), HeadBytes)], 0) >= 0
 }
+
+// CutMark removes a byte-order mark from the start of UTF-8 text.
+func CutMark(text []byte) (rest []byte, marked bool) { return bytes.CutPrefix(text, []byte("\uFEFF")) }

@@ -78,3 +78,13 @@ func (s *lineSeeker) seek(line int) int {
 	}
 	return s.offset
 }
+
+// Around returns a line whole if it is short, and else a window of it that holds byteOffset.
+func Around(line []byte, byteOffset int) []byte {
+	const windowBytes, leadingBytes = 500, 100
+	if len(line) <= windowBytes {
+		return line
+	}
+	start := len(Prefix(line, max(0, byteOffset-leadingBytes)))
+	return Prefix(line[start:], windowBytes)
+}

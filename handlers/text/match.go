@@ -25,7 +25,7 @@ func Matches(text, wanted []byte) iter.Seq[Match] {
 			}
 			return lines.seek(line) + offset - LineStart(searched, offset)
 		}
-		for {
+		for len(wanted) > 0 {
 			i := bytes.Index(searched[counted:], wanted)
 			if i < 0 {
 				return

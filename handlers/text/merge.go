@@ -51,3 +51,22 @@ func touchesAny(hunks []Hunk, spans []Span) bool {
 	}
 	return false
 }
+
+// Holds reports whether current has the change from base to ours in it, with or without later edits:
+// that is so when it is nearer to ours than to base.
+func Holds(base, ours, current []byte) bool {
+	return distance(ours, current) < distance(base, current)
+}
+
+// distance is about how many bytes two texts differ by.
+func distance(a, b []byte) int {
+	a, b = asRead(a), asRead(b)
+	total := 0
+	for _, hunk := range Diff(a, b) {
+		before, after := hunk.Old.In(a), hunk.New.In(b)
+		shared := commonPrefix(before, after)
+		shared += commonSuffix(before[shared:], after[shared:])
+		total += len(before) + len(after) - 2*shared
+	}
+	return total
+}

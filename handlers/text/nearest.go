@@ -15,6 +15,9 @@ const (
 	nearestLineBytes   = 1000
 )
 
+// Wording is the difference when no slighter one explains the miss.
+const Wording = "wording"
+
 // Near is the text most like one that did not match.
 type Near struct {
 	Span Span
@@ -78,7 +81,7 @@ func Nearest(text, wanted []byte) (Near, bool) {
 		}
 	}
 	lines := lineSeeker{text: text}
-	near := Near{Span: lines.span(line, len(want)), Difference: "wording"}
+	near := Near{Span: lines.span(line, len(want)), Difference: Wording}
 	for steps := range loosenings {
 		have, want = loosened(near.Span.In(text), steps+1), loosened(wanted, steps+1)
 		if strings.Contains(strings.Join(have, "\n"), strings.Join(want, "\n")) {

@@ -22,7 +22,10 @@ type Buffer struct {
 	Text     []byte
 	Modified bool
 	Encoding string
-	Lossy    bool
+	// Lossy is the editor's word that it could not decode the file.
+	Lossy bool
+	// Garbled says that Text may differ from the editor's, which sent some that was not UTF-8.
+	Garbled bool
 }
 
 // Workspace tracks the editor's buffers. The zero value has none.
@@ -49,6 +52,21 @@ func (w *Workspace) Update(buffer Buffer, fallbackEncoding string) {
 func (w *Workspace) Put(buffer Buffer) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.put(buffer)
+}
+
+// Report records the editor's own word on an open buffer.
+func (w *Workspace) Report(id string, modified bool, encoding string, lossy bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if open := w.byID[id]; open != nil {
+		reported := *open
+		reported.Modified, reported.Encoding, reported.Lossy = modified, encoding, lossy
+		w.put(reported)
+	}
+}
+
+func (w *Workspace) put(buffer Buffer) {
 	if w.byID == nil {
 		w.byID, w.byPath = map[string]*Buffer{}, map[string][]*Buffer{}
 	}

@@ -66,7 +66,7 @@ func (w *Workspace) Load(path guard.Path, choice EncodingChoice) (*File, error) 
 	if disk != nil {
 		file.Encoding, marked = disk.Encoding, disk.Marked
 	}
-	file.Lossy = file.Buffer.Lossy || !utf8.Valid(file.Buffer.Text) || disk != nil && !disk.Valid && hasReplacement(file.Buffer.Text)
+	file.Lossy = file.Buffer.Lossy || file.Buffer.Garbled && hasReplacement(file.Buffer.Text) || !utf8.Valid(file.Buffer.Text) || disk != nil && !disk.Valid && hasReplacement(file.Buffer.Text)
 	// The bytes that saving would write, so that a hash taken now still holds afterwards.
 	if file.Doc, err = text.Encode(file.Buffer.Text, file.Encoding, marked); err != nil {
 		file.Doc = text.Decode(file.Buffer.Text, text.Encoding{})

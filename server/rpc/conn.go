@@ -4,7 +4,6 @@
 package rpc
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -69,7 +68,7 @@ type Conn struct {
 func New(transport io.ReadWriteCloser, options Options) *Conn {
 	c := &Conn{options: options, done: make(chan struct{}), cancels: map[jsonrpc2.ID]context.CancelFunc{}}
 	c.input, c.endInput = context.WithCancel(context.Background())
-	c.stream = &stream{transport: transport, in: bufio.NewReaderSize(transport, readBufferBytes), lines: options.Lines, atEnd: c.Shutdown}
+	c.stream = newStream(transport, options.Lines, c.Shutdown)
 	c.library = jsonrpc2.NewConn(c.stream, jsonrpc2.WithCodec(codec{}))
 	return c
 }
@@ -87,7 +86,10 @@ func (c *Conn) Done() <-chan struct{} { return c.done }
 func (c *Conn) InputEnded() <-chan struct{} { return c.input.Done() }
 
 // Shutdown lets open calls answer within the grace period, cancels the rest, and closes the transport.
-func (c *Conn) Shutdown() {
+func (c *Conn) Shutdown() { c.ShutdownWithin(c.options.Grace) }
+
+// ShutdownWithin is Shutdown with another grace period.
+func (c *Conn) ShutdownWithin(grace time.Duration) {
 	c.ending.Do(func() {
 		c.mu.Lock()
 		c.endInput()
@@ -97,7 +99,7 @@ func (c *Conn) Shutdown() {
 			c.unanswered.Wait()
 			close(answered)
 		}()
-		for _, period := range []time.Duration{c.options.Grace, windDownPeriod} {
+		for _, period := range []time.Duration{grace, windDownPeriod} {
 			select {
 			case <-answered:
 			case <-time.After(period):

@@ -37,6 +37,19 @@ type stream struct {
 	out     []byte
 }
 
+// Frames reads and writes whole messages.
+type Frames interface {
+	ReadFrame(context.Context) ([]byte, int64, error)
+	WriteFrame(context.Context, []byte) (int64, error)
+}
+
+// LineFrames is the line framing alone, for a protocol that has its own dispatcher.
+func LineFrames(transport io.ReadWriteCloser) Frames { return newStream(transport, true, func() {}) }
+
+func newStream(transport io.ReadWriteCloser, lines bool, atEnd func()) *stream {
+	return &stream{transport: transport, in: bufio.NewReaderSize(transport, readBufferBytes), lines: lines, atEnd: atEnd}
+}
+
 // refusal is a message that is answered without reaching a handler.
 type refusal struct {
 	reply *jsonrpc2.Error
