@@ -1,0 +1,134 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"stet/guard/fault"
+	"stet/server"
+	"stet/server/attach"
+	"stet/server/client"
+	"stet/server/terminal"
+	"stet/server/wire"
+)
+
+// sidecar is the editor's, or the one that this process hosts and so owns.
+type sidecar struct {
+	*client.Client
+	hosted bool
+}
+
+func (s *sidecar) alive() bool {
+	if s == nil {
+		return false
+	}
+	select {
+	case <-s.Done():
+		return false
+	default:
+		return true
+	}
+}
+
+// link chooses the sidecar for each call: an editor's whenever there is one.
+type link struct {
+	options Options
+	// changed runs when calls start going to another sidecar.
+	changed func()
+
+	mu     sync.Mutex
+	editor *sidecar
+	// own outlives an editor's arrival, because its background jobs and open questions do.
+	own    *sidecar
+	news   []string
+	closed bool
+}
+
+// current returns the sidecar to call on behalf of the named assistant.
+func (l *link) current(ctx context.Context, caller string) (*sidecar, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.editor.alive() {
+		return l.editor, nil
+	}
+	if l.closed {
+		return nil, context.Canceled
+	}
+	if err := l.options.checkRoot(); err != nil {
+		return nil, err
+	}
+	// What is set up here serves later calls too, so this call's cancel must not spoil it.
+	ctx = context.WithoutCancel(ctx)
+	found, err := l.findEditor(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	lost := l.editor != nil
+	if lost {
+		l.editor.Close()
+	}
+	if l.editor = found; lost || found != nil && l.own != nil {
+		l.news = append(l.news, describeSwitch(lost, found != nil))
+		l.changed()
+	}
+	if found != nil {
+		return found, nil
+	}
+	if l.own == nil {
+		own, err := server.Host(ctx,
+			server.Options{Root: l.options.Root, Overrides: l.options.Settings, Version: l.options.Version, Index: true},
+			client.Owner{Name: caller, Capabilities: wire.Capabilities{Review: true, Relay: true}})
+		if err != nil {
+			return nil, err
+		}
+		l.own = &sidecar{Client: own, hosted: true}
+	}
+	return l.own, nil
+}
+
+func describeSwitch(lost, found bool) string {
+	switch {
+	case lost && found:
+		return "The editor closed, and stet is now attached to another. Unsaved text that you read earlier may be gone."
+	case lost:
+		return "The editor closed, so stet has lost its unsaved buffers and its review screen. Files now come from disk."
+	}
+	return "An editor opened and stet is now attached to it: you see its unsaved buffers, and changes are reviewed there."
+}
+
+// findEditor gives nil if no sidecar serves the root. One that does but refuses
+// or is stuck is an error: going around it would escape its owner's settings.
+func (l *link) findEditor(ctx context.Context, caller string) (_ *sidecar, failure error) {
+	for _, socket := range attach.Find(l.options.Root) {
+		attached, err := terminal.Attach(ctx, socket, wire.AttachParams{Name: caller, Root: l.options.Root, Settings: l.options.Settings})
+		if err == nil {
+			return &sidecar{Client: attached}, nil
+		}
+		if goneOrElsewhere := []fault.Code{fault.NotFound, fault.IO, fault.OutsideWorkspace}; !slices.Contains(goneOrElsewhere, fault.From(err).Code) {
+			failure = cmp.Or(failure, err)
+		}
+	}
+	return nil, failure
+}
+
+// takeNews returns, once, what the assistant should know about editors that came and went.
+func (l *link) takeNews() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	news := l.news
+	l.news = nil
+	return news
+}
+
+func (l *link) close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.closed = true
+	for _, open := range []*sidecar{l.editor, l.own} {
+		if open != nil {
+			open.Close()
+		}
+	}
+}

@@ -1,0 +1,172 @@
+package mcp
+
+import (
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"stet/guard/fault"
+)
+
+// render words a result for a model: one line of facts, notes that need its
+// attention, and then the text that it asked for, unescaped.
+func render(tool string, result fields) []sdk.Content {
+	if image := takeImage(result); image != nil {
+		return append(text(result.facts(word(result.text("path")))), image)
+	}
+	status, path := result.text("status"), word(result.text("path"))
+	notes := takeNotes(result)
+	var body string
+	switch tool {
+	case "read_file":
+		body = takeFileText(result)
+	case "search_text":
+		result.drop("query", "root")
+		body = takeMatches(result)
+	case "search_files":
+		result.drop("pattern")
+		body = takeRows(result, "results", func(file fields) string { return fmt.Sprint(word(file["path"]), " ", word(file["size"])) })
+	case "list_directory":
+		body = takeRows(result, "entries", describeEntry)
+	case "list_trash":
+		body = takeRows(result, "entries", func(entry fields) string { return entry.facts(word(entry.text("path"))) })
+	case "diagnostics":
+		body = takeRows(result, "diagnostics", describeDiagnostic)
+	case "run_command", jobTool:
+		result.drop("command", "working_dir")
+		body = section("stdout", result.text("stdout")) + section("stderr", result.text("stderr"))
+	}
+	return text(result.facts(status, path) + notes + body)
+}
+
+func takeImage(result fields) *sdk.ImageContent {
+	encoded, _ := result["content"].(string)
+	if result["encoding"] != "base64" || result["truncated"] == true {
+		return nil
+	}
+	data, err := base64.StdEncoding.DecodeString(encoded)
+	kind := http.DetectContentType(data)
+	// A model's API fails the whole conversation over any other kind.
+	if err != nil || !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
+		return nil
+	}
+	result.drop("content", "encoding", "returned_bytes")
+	return &sdk.ImageContent{Data: data, MIMEType: kind}
+}
+
+func takeNotes(result fields) (notes string) {
+	warning, diff := result.text("warning"), result.text("diff")
+	if warning != "" {
+		notes += "\nWarning: " + warning
+	}
+	if result["saved"] == false {
+		notes += "\nThe change is in the editor's unsaved buffer. Commands see the old text until the user saves."
+	}
+	if comment := result.text("comment"); comment != "" {
+		notes += "\nThe reviewer's comment: " + comment
+	}
+	// The diff of an ordinary change would only repeat the call's own arguments.
+	if result["amended"] == true {
+		notes += "\nThe reviewer amended your change, so not all of it landed as you sent it." + section("Exactly this landed", diff)
+	} else if warning != "" {
+		notes += section("diff", diff)
+	}
+	return notes
+}
+
+func takeFileText(result fields) string {
+	result.drop("returned_bytes", "search")
+	if _, searched := result["matches"]; searched {
+		return takeMatches(result)
+	}
+	if content := result.text("content"); content != "" {
+		return "\n" + content
+	}
+	return ""
+}
+
+func takeRows(result fields, name string, describe func(fields) string) string {
+	var rows strings.Builder
+	for _, object := range result.objects(name) {
+		rows.WriteString("\n" + describe(object))
+	}
+	if rows.Len() == 0 {
+		return "\n(no " + name + ")"
+	}
+	return rows.String()
+}
+
+// takeMatches follows grep: a file's name once, then "line:text", and "line-text" for context.
+func takeMatches(result fields) string {
+	matches := result.objects("matches")
+	var out strings.Builder
+	var file string
+	var lastLine int
+	put := func(line int, mark string, content any) {
+		fmt.Fprintf(&out, "\n%d%s%s", line, mark, content)
+		lastLine = line
+	}
+	for i, match := range matches {
+		if path := match.text("path"); path != file {
+			file, lastLine = path, 0
+			out.WriteString("\n" + word(path))
+		}
+		line, before := match.number("line"), take[[]any](match, "before")
+		if line == 0 {
+			continue
+		}
+		for j, content := range before {
+			if at := line - len(before) + j; at > lastLine {
+				put(at, "-", content)
+			}
+		}
+		if start := match.number("content_column"); start > 0 {
+			put(line, fmt.Sprintf(":(long line, from column %d)", start), match["content"])
+		} else {
+			put(line, ":", match["content"])
+		}
+		for j, content := range take[[]any](match, "after") {
+			at := line + 1 + j
+			if i+1 < len(matches) && matches[i+1]["path"] == file && matches[i+1]["line"] == float64(at) {
+				break
+			}
+			put(at, "-", content)
+		}
+	}
+	if out.Len() == 0 {
+		return "\n(no matches)"
+	}
+	return out.String()
+}
+
+func describeEntry(entry fields) string {
+	switch path := word(entry["path"]); entry["type"] {
+	case "directory":
+		return path + "/"
+	case "symlink":
+		return path + " (symlink)"
+	default:
+		return path + " " + word(entry["size"])
+	}
+}
+
+func describeDiagnostic(found fields) string {
+	said := fmt.Sprintf("%s:%d:%d: %s: %s", word(found.text("path")), found.number("line"), found.number("column"), found.text("severity"), found.text("message"))
+	return found.facts(said)
+}
+
+func describeFailure(err error) string {
+	cause := fault.From(err)
+	details := fields{}
+	maps.Copy(details, cause.Details)
+	maps.DeleteFunc(details, func(_ string, value any) bool {
+		said, isText := value.(string)
+		return isText && strings.Contains(cause.Message+cause.Hint, said)
+	})
+	return strings.TrimSpace(fmt.Sprintf("%s: %s\n%s\n%s", cause.Code, cause.Message, cause.Hint, strings.TrimSpace(details.facts())))
+}
