@@ -17,7 +17,7 @@ import (
 func (r *review) chooseHunks(ctx context.Context) (verdict, error) {
 	hunks, kept := splitHunks(r.proposal), []int{}
 	for i, hunk := range hunks {
-		r.screen.print("\n" + r.screen.step(hunk.file) + "\n" + r.screen.rows(hunk.rows))
+		r.screen.print("\n" + r.screen.hunk(hunk))
 		question := r.screen.wrap(bold, fmt.Sprintf("Keep hunk %d of %d? ", i+1, len(hunks)))
 		outcome, err := r.choose(ctx, func() string { return question }, []choice{
 			{"y", "keep", just(approved)}, {"n", "drop", just(rejected)}, {"b", "back to the whole proposal", just(skipped)},
@@ -26,7 +26,7 @@ func (r *review) chooseHunks(ctx context.Context) (verdict, error) {
 			return undecided, err
 		}
 		if outcome == approved {
-			kept = append(kept, hunk.id)
+			kept = append(kept, hunk.ID)
 		}
 	}
 	switch len(kept) {

@@ -78,9 +78,16 @@ func (s Style) step(file wire.File) string {
 
 // shownHunk is a hunk with its own rows of the diff and the unchanged rows around them.
 type shownHunk struct {
-	id   int
+	wire.Hunk
 	file wire.File
 	rows []row
+}
+
+func (s Style) hunk(hunk shownHunk) string {
+	if hunk.rows == nil && hunk.OldLines+hunk.NewLines > 0 {
+		return s.step(hunk.file) + "\n" + s.Note("At line %d, %s in place of %d.", hunk.OldStart, count(hunk.NewLines, "line"), hunk.OldLines)
+	}
+	return s.step(hunk.file) + "\n" + s.rows(hunk.rows)
 }
 
 // splitHunks pairs a proposal's hunks with the runs of changed rows in its
@@ -102,7 +109,7 @@ func splitHunks(proposal *wire.Proposal) []shownHunk {
 	var hunks []shownHunk
 	for _, file := range proposal.Files {
 		for _, hunk := range file.Hunks {
-			shown, left := shownHunk{id: hunk.ID, file: file}, runs[file.Path]
+			shown, left := shownHunk{Hunk: hunk, file: file}, runs[file.Path]
 			if at := slices.IndexFunc(left, func(r run) bool { return r.oldStart == hunk.OldStart && r.lines == hunk.OldLines+hunk.NewLines }); at >= 0 {
 				shown.rows, runs[file.Path] = left[at].rows, left[at+1:]
 			}

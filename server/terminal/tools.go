@@ -1,91 +1,48 @@
 package terminal
 
 import (
-	"bytes"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
-	"stet/server/wire"
+	"stet/handlers"
 )
 
-// Argument is one property of a tool's input schema.
-type Argument struct {
-	Name        string         `json:"-"`
-	Required    bool           `json:"-"`
-	Type        string         `json:"type"`
-	Description string         `json:"description"`
-	Default     jsontext.Value `json:"default"`
-	Choices     []string       `json:"enum"`
-}
-
-// Arguments lists a tool's arguments in the order of its schema.
-func Arguments(tool wire.Tool) []Argument {
-	var schema struct {
-		Properties jsontext.Value `json:"properties"`
-		Required   []string       `json:"required"`
-	}
-	_ = json.Unmarshal(tool.InputSchema, &schema) // the schema is stet's own
-	var arguments []Argument
-	properties := jsontext.NewDecoder(bytes.NewReader(schema.Properties))
-	for _, _ = properties.ReadToken(); properties.PeekKind() == '"'; {
-		name, _ := properties.ReadToken()
-		argument := Argument{Name: name.String(), Required: slices.Contains(schema.Required, name.String())}
-		if json.UnmarshalDecode(properties, &argument) != nil {
-			break
-		}
-		arguments = append(arguments, argument)
-	}
-	return arguments
-}
-
-// usual says what happens without the argument, if the schema knows.
-func (a Argument) usual() string {
-	if a.Required {
-		return "required"
-	}
-	return string(a.Default)
-}
-
 // Gist is the first sentence of a tool's description.
-func Gist(tool wire.Tool) string {
+func Gist(tool *handlers.Tool) string {
 	gist, _, _ := strings.Cut(tool.Description, ". ")
 	return strings.TrimSuffix(gist, ".")
 }
 
 // Tools lists tools, one a line.
-func (s Style) Tools(tools []wire.Tool) string {
+func (s Style) Tools(tools []*handlers.Tool) string {
 	var rows [][]string
 	for _, tool := range tools {
-		rows = append(rows, []string{tool.Name, tool.Risk, Gist(tool)})
+		rows = append(rows, []string{tool.Name, string(tool.Risk), Gist(tool)})
 	}
 	return s.table([]string{"TOOL", "RISK", "JOB"}, rows)
 }
 
 // ToolHelp describes one tool and how to call it from a shell.
-func (s Style) ToolHelp(tool wire.Tool) string {
+func (s Style) ToolHelp(tool *handlers.Tool) string {
 	const width, indent = 80, "      "
 	usage, details := "stet call "+tool.Name, ""
-	for _, argument := range Arguments(tool) {
+	for _, argument := range tool.Parameters() {
 		facts := argument.Type
 		if argument.Required {
 			usage, facts = usage+" "+argument.Name+"=...", facts+", required"
-		} else if argument.Default != nil {
-			facts += ", default " + argument.usual()
+		} else if argument.Default != "" {
+			facts += ", default " + argument.Default
 		}
 		if len(argument.Choices) > 0 {
 			facts += ", one of " + strings.Join(argument.Choices, ", ")
 		}
 		details += "  " + s.paint(cyan, argument.Name) + s.Note("  %s", facts) + s.block(indent, plain, wrapWords(argument.Description, width-len(indent)))
 	}
-	help := s.block("", plain, wrapWords(tool.Description, width)) + "\nRisk: " + tool.Risk + "\n\nUsage:\n  " + usage
-	if details == "" {
-		return help + "\n"
+	if details != "" {
+		usage += " [key=value...]\n\nArguments:"
 	}
-	return help + " [key=value...]\n\nArguments:\n" + details
+	return s.block("", plain, wrapWords(tool.Description, width)) + "\nUsage:\n  " + usage + "\n" + details +
+		"\nReturns:\n" + s.block("  ", plain, wrapWords(tool.Returns, width-2)) + "\nRisk: " + string(tool.Risk) + "\n"
 }
 
 func wrapWords(text string, width int) string {
@@ -109,13 +66,13 @@ const referenceIntroduction = `# Tools
 <!-- Generated from the tool table: stet tools --markdown > docs/tools.md -->
 
 Each tool is the JSON-RPC method ` + "`stet/<name>`" + `, an MCP tool, and ` + "`stet call <name>`" + `. The descriptions
-are the ones that a model reads. [Results](results.md) gives what each tool returns,
-[the protocol](protocol.md#errors) lists the errors, and [the security model](security.md) explains risk.
+are the ones that a model reads. [The protocol](protocol.md) gives the errors and what a change adds to its
+result, and [the security model](security.md) explains risk and ` + "`scope`" + `, which every result has.
 
 `
 
 // Markdown is the reference page for tools.
-func Markdown(tools []wire.Tool) string {
+func Markdown(tools []*handlers.Tool) string {
 	escape := strings.NewReplacer("|", `\|`, "<", `\<`, "*", `\*`, "\n", " ").Replace
 	var page strings.Builder
 	page.WriteString(referenceIntroduction + "| Tool | Risk | Job |\n|---|---|---|\n")
@@ -124,16 +81,20 @@ func Markdown(tools []wire.Tool) string {
 	}
 	for _, tool := range tools {
 		fmt.Fprintf(&page, "\n## %s\n\n%s\n", tool.Name, escape(tool.Description))
-		for i, argument := range Arguments(tool) {
+		for i, argument := range tool.Parameters() {
 			if i == 0 {
 				page.WriteString("\n| Argument | Type | Default | Meaning |\n|---|---|---|---|\n")
 			}
-			kind := argument.Type
+			kind, usual := argument.Type, argument.Default
+			if argument.Required {
+				usual = "required"
+			}
 			if len(argument.Choices) > 0 {
 				kind = "`" + strings.Join(argument.Choices, "`, `") + "`"
 			}
-			fmt.Fprintf(&page, "| `%s` | %s | %s | %s |\n", argument.Name, kind, escape(argument.usual()), escape(argument.Description))
+			fmt.Fprintf(&page, "| `%s` | %s | %s | %s |\n", argument.Name, kind, escape(usual), escape(argument.Description))
 		}
+		fmt.Fprintf(&page, "\nReturns %s\n", tool.Returns)
 	}
 	return page.String()
 }

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"github.com/go-json-experiment/json"
+	"github.com/spf13/cobra"
+
+	"stet/guard"
+	"stet/guard/fault"
+	"stet/guard/journal"
+	"stet/guard/settings"
+	"stet/server"
+	"stet/server/terminal"
+	"stet/server/wire"
+)
+
+func newHistoryCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "history",
+		Short: "List the workspace's past changes, newest first",
+		Args:  cobra.NoArgs,
+	}
+	root, out := addRootFlag(command), addOutputFlags(command)
+	limit := command.Flags().UintP("limit", "n", 20, "the most changes to list; 0 lists all")
+	command.RunE = func(*cobra.Command, []string) error {
+		changes, err := root.history(int(*limit))
+		if err != nil {
+			return err
+		}
+		return out.print(wire.HistoryResult{Changes: changes}, func(style terminal.Style) string { return style.History(changes) })
+	}
+	return command
+}
+
+func (r *rootFlag) history(limit int) ([]wire.Change, error) {
+	dir, err := r.directory()
+	if err != nil {
+		return nil, err
+	}
+	recorded, err := journal.New(settings.StateDir(), settings.RunDir()).History([]string{dir}, limit)
+	scope := guard.NewScope([]string{dir}, settings.Defaults())
+	var changes []wire.Change
+	for _, past := range recorded {
+		changes = append(changes, server.DescribeChange(past, scope))
+	}
+	return changes, err
+}
+
+func newUndoCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "undo [CHANGE]",
+		Short: "Take back a change",
+		Long: `Propose the reverse of a change from 'stet history', by default the latest one
+that still stands, whoever made it. Later edits to other lines survive.`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	flags := addCallFlags(command)
+	command.ValidArgsFunction = func(_ *cobra.Command, words []string, _ string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
+		changes, _ := flags.history(20)
+		for _, change := range changes {
+			if len(words) == 0 && change.Undoable {
+				offers = append(offers, cobra.CompletionWithDesc(change.ID, wire.VisibleLine(change.Title)))
+			}
+		}
+		return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+	}
+	command.RunE = func(_ *cobra.Command, words []string) error {
+		id, err := flags.changeToUndo(words)
+		if err != nil {
+			return flags.report(err)
+		}
+		arguments, err := json.Marshal(map[string]string{"change_id": id})
+		if err != nil {
+			return badUsage("%q is not the id of a change", id)
+		}
+		return flags.report(flags.call(command, terminal.FindScreen(false), "undo", arguments))
+	}
+	return command
+}
+
+// changeToUndo picks the change itself, because the tool's own default for an assistant is that caller's latest.
+func (r *rootFlag) changeToUndo(words []string) (string, error) {
+	if len(words) == 1 {
+		return words[0], nil
+	}
+	changes, err := r.history(0)
+	if err != nil {
+		return "", err
+	}
+	for _, change := range changes {
+		if !change.Undone && change.Tool != "undo" {
+			return change.ID, nil
+		}
+	}
+	return "", fault.New(fault.NotFound, "this workspace has no change left to undo").WithHint("`stet history` lists its changes.")
+}
