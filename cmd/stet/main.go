@@ -43,6 +43,7 @@ change comes back as a diff, and is written only once a person approves it.`,
 	cobra.EnableCommandSorting = false
 	root.AddCommand(
 		newServeCommand(),
+		newMCPCommand(),
 		newReviewCommand(),
 		newCallCommand(),
 		newToolsCommand(),
