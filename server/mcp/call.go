@@ -8,6 +8,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"stet/handlers"
 	"stet/server/wire"
 )
 
@@ -61,21 +62,28 @@ func (s *service) dispatch(ctx context.Context, request *sdk.CallToolRequest) (*
 		}
 		return s.await(ctx, request, answered, s.options.Patience)
 	}
-	var target *sidecar
 	if params.Name == jobTool {
 		look := readJobArguments(params.Arguments)
 		if parked := s.jobs.parked(look.id); parked != nil {
 			return s.collect(ctx, request, parked, look)
 		}
-		target = s.jobs.home(look.id)
-	}
-	if target == nil {
-		var err error
-		if target, err = s.link.current(ctx, assistantOf(request.Session)); err != nil {
-			return nil, err
+		if home := s.jobs.home(look.id); home != nil {
+			return s.await(ctx, request, s.start(request, home), s.options.Patience)
 		}
 	}
-	return s.await(ctx, request, s.start(request, target), s.options.Patience)
+	for {
+		target, err := s.link.current(ctx, assistantOf(request.Session))
+		if err != nil {
+			return nil, err
+		}
+		c := s.start(request, target)
+		result, err := s.await(ctx, request, c, s.options.Patience)
+		// A plain read that met a closing editor can go elsewhere. A change might have landed.
+		activity, _ := c.state()
+		if err == nil || !target.wentAway(ctx, err) || activity != "" || !handlers.Lookup(c.tool).ReadOnly() {
+			return result, err
+		}
+	}
 }
 
 func (s *service) start(request *sdk.CallToolRequest, target *sidecar) *call {

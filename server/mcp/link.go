@@ -32,6 +32,19 @@ func (s *sidecar) alive() bool {
 	}
 }
 
+// wentAway reports whether a call failed because the editor closed. If so, the sidecar is no longer alive.
+func (s *sidecar) wentAway(ctx context.Context, failure error) bool {
+	if s.hosted || fault.From(failure).Code != fault.IO {
+		return false
+	}
+	err := s.Call(ctx, wire.Status, struct{}{}, &wire.StatusResult{})
+	if err == nil || ctx.Err() != nil || fault.Is(err, fault.Busy) {
+		return false
+	}
+	s.Close()
+	return true
+}
+
 // link chooses the sidecar for each call: an editor's whenever there is one.
 type link struct {
 	options Options

@@ -1,0 +1,132 @@
+//go:build unix
+
+package mcptest
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"stet/server/calllog"
+)
+
+func TestTheHomeDirectoryIsAWorkspaceOnlyWhenNamed(t *testing.T) {
+	p := newProject(t)
+	p.home = p.root
+	for _, p.dir = range []string{filepath.Dir(p.home), p.home} {
+		h := p.host()
+		expect(t, h.instructions, "--root")
+		expect(t, h.call("list_directory", object{}).text(), "--root", "!a.txt")
+	}
+	expect(t, p.host("--root", p.home).call("read_file", read).text(), original)
+	p.write(".config/stet/config.toml", fmt.Sprintf("[workspace.%q]\n", p.home))
+	expect(t, p.host().call("read_file", read).text(), original)
+}
+
+func TestBrokenSettingsAreReportedUntilFixed(t *testing.T) {
+	p := newProject(t)
+	config := "../home/.config/stet/config.toml"
+	p.write(config, "auto_approve = 'sure'")
+	h := p.host()
+	expect(t, h.call("read_file", read).text(), "config.toml", "auto_approve")
+	p.write(config, "")
+	expect(t, h.call("read_file", read).text(), original)
+}
+
+func TestMalformedLinesAreAnsweredAndSurvived(t *testing.T) {
+	p := newProject(t)
+	h := p.host("--auto-approve", "all")
+	call := `{"jsonrpc":"2.0","id":"x","method":"tools/call","params":%s}`
+	for _, line := range []string{
+		"not json", "\n{", "[]", "7", `{"jsonrpc":"2.0"}`, `[{"jsonrpc":"2.0","id":1,"method":"ping"}]`, strings.Repeat("x", 33<<20),
+		fmt.Sprintf(call, "null"), fmt.Sprintf(call, `{"name":"read_file","arguments":[1]}`), fmt.Sprintf(call, strings.Repeat("[", 20_000)+strings.Repeat("]", 20_000)),
+		fmt.Sprintf(call, `{"name":"write_file","arguments":{"path":"a.txt","content":"\ud800"}}`),
+		fmt.Sprintf(call, `{"name":"write_file","arguments":{"path":"a.txt","content":"`+"\xff"+`"}}`),
+	} {
+		_, err := io.WriteString(h, line+"\n")
+		must(t, err)
+		if answer := receive(t, h.answers); answer.Error == nil && !answer.Result.IsError {
+			t.Errorf("%.80q was answered with %s", line, answer.text())
+		}
+		expect(t, h.call("read_file", read).text(), original)
+	}
+}
+
+func TestAFloodIsAnsweredInFullEvenAfterInputEnds(t *testing.T) {
+	const calls = 2000
+	p := newProject(t)
+	p.editor(nil)
+	flood, other := p.host(), p.host()
+	for range calls {
+		flood.begin("read_file", read)
+	}
+	flood.Close()
+	expect(t, other.call("read_file", read).text(), original)
+	for range calls {
+		expect(t, receive(t, flood.answers).text(), original)
+	}
+}
+
+func TestAFrozenAssistantHoldsUpNobody(t *testing.T) {
+	p := newProject(t)
+	p.write("big.txt", strings.Repeat("a long line of text, forty bytes in all\n", 1000))
+	e, frozen, other := p.editor(nil), p.host(), p.host()
+	frozen.begin("patch_file", patch)
+	proposal := receive(t, e.proposed)
+	for range 200 {
+		frozen.begin("read_file", object{"path": "big.txt", "limit": 1000})
+	}
+	must(t, frozen.command.Process.Signal(syscall.SIGSTOP))
+	defer frozen.command.Process.Kill() //nolint:errcheck
+	e.approve(proposal)
+	expect(t, other.call("read_file", read).text(), "one\nTWO\n")
+}
+
+func TestTheEndStopsCommands(t *testing.T) {
+	for name, end := range map[string]func(*host){
+		"cancel":  (*host).cancelLast,
+		"input":   func(h *host) { h.Close() },
+		"SIGTERM": func(h *host) { _ = h.command.Process.Signal(syscall.SIGTERM) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t)
+			pipe := filepath.Join(p.root, "pipe")
+			must(t, syscall.Mkfifo(pipe, 0o600))
+			h := p.host("--auto-approve", "all")
+			h.meta["progressToken"] = 7
+			h.begin("run_command", object{"command": "echo started; sleep 600 > pipe", "timeout_secs": 600})
+			expect(t, fmt.Sprint(h.notice("notifications/progress")), "started")
+			held, err := os.Open(pipe)
+			must(t, err)
+			defer held.Close()
+			end(h)
+			released := make(chan error)
+			go func() { _, err := io.ReadAll(held); released <- err }()
+			must(t, receive(t, released))
+		})
+	}
+}
+
+func TestCallsAreLoggedWithoutTheirText(t *testing.T) {
+	p := newProject(t)
+	h := p.host2026()
+	h.call("read_file", read)
+	h.answer(patch, h.call("patch_file", patch).Result.RequestState, "accept")
+	h.Close()
+	for range h.answers { // until the process ends
+	}
+	state := filepath.Join(p.home, ".local/state/stet")
+	var calls string
+	for entry, err := range calllog.Read(state) {
+		must(t, err)
+		calls += fmt.Sprintln(entry.Caller, entry.Tool, entry.Paths, entry.Scope, entry.Bytes > 0, entry.Decision)
+	}
+	expect(t, calls, "test-assistant read_file [a.txt] workspace true", "test-assistant patch_file [a.txt] workspace true committed")
+	whole, err := os.ReadFile(calllog.Path(state))
+	must(t, err)
+	expect(t, string(whole), "!two", "!TWO")
+}
