@@ -138,6 +138,26 @@ func TestSocketsAreClosed(t *testing.T) {
 	})
 }
 
+func TestASocketThatAnEditorOpensLaterIsClosedToo(t *testing.T) {
+	f := newFixture(t, Bubblewrap)
+	needs(t, "perl")
+	f.write("~/versions/1/bin/managed", "#!/bin/sh\n")
+	f.write("../run/file", "")
+	must(t, os.Symlink(f.path("~/versions/1"), f.path("../run/current")))
+	t.Setenv("XDG_RUNTIME_DIR", f.path("../run"))
+	t.Setenv("PATH", f.path("../run/current/bin")+":"+os.Getenv("PATH"))
+	socket := f.path("../run/editor.sock")
+	command := f.prepare("managed || exit 9; until [ -e listening ]; do sleep 0.01; done; " + connectUnix(socket))
+	var output transcript
+	exitCode, err := command.Run(t.Context(), &output, &output, func() {
+		listen(t, "unix", socket)
+		f.write("listening", "")
+	})
+	if exitCode != 1 || err != nil {
+		t.Errorf("exit code %d, error %v\n%s", exitCode, err, &output)
+	}
+}
+
 func TestNetworkFollowsTheSetting(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, f *fixture) {
 		address := listen(t, "tcp", "127.0.0.1:0")
@@ -364,7 +384,7 @@ func TestAsAnOrdinaryUser(t *testing.T) {
 		must(t, os.Chown(dir, nobody, nobody))
 	}
 	skipped := "Property|Fuzz"
-	if os.Getenv("STET_TEST_FULL") == "" {
+	if os.Getenv("STET_STRESS") == "" {
 		skipped += "|OrdinaryWork/go" // this user has no compiled standard library
 	}
 	tests := exec.Command(f.path("shell.test"), "-test.v", "-test.skip", skipped)
@@ -373,33 +393,4 @@ func TestAsAnOrdinaryUser(t *testing.T) {
 	output, err := tests.CombinedOutput()
 	t.Logf("%s", output)
 	must(t, err)
-}
-
-func BenchmarkCommand(b *testing.B) {
-	b.Run("bare", func(b *testing.B) {
-		arguments := shellArguments("true")
-		for b.Loop() {
-			must(b, exec.Command(arguments[0], arguments[1:]...).Run())
-		}
-	})
-	for _, profile := range []struct{ name, sandbox, rule string }{
-		{"none", settings.SandboxOff, ""}, {Landlock, Landlock, ""}, {Bubblewrap, Bubblewrap, ""}, {"by_rule", Bubblewrap, "true"},
-	} {
-		b.Run(profile.name, func(b *testing.B) {
-			f := newFixture(b, profile.sandbox)
-			f.settings.AllowCommands = []string{profile.rule}
-			for _, name := range []string{"~/.ssh/key", ".git/config", ".git/hooks/a", ".vscode/a", ".github/workflows/a", ".env"} {
-				f.write(name, "")
-			}
-			for i := range 200 {
-				f.write(fmt.Sprintf("src/%d/file", i), "")
-			}
-			if profile.sandbox == Bubblewrap {
-				waitFor(b, "the listings are kept", func() bool { f.succeeds("true"); return len(surveyed.listings) > 204 })
-			}
-			for b.Loop() {
-				f.succeeds("true")
-			}
-		})
-	}
 }
