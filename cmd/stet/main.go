@@ -53,15 +53,22 @@ change comes back as a diff, and is written only once a person approves it.`,
 		newDoctorCommand(),
 		newVersionCommand(),
 	)
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		// Left to itself, cobra answers an unknown shell with its help and exit code 0.
+		completion.RunE = func(*cobra.Command, []string) error { return badUsage("name a shell: bash, zsh, fish or powershell") }
+	}
 	return root
 }
+
+var stopSignals = []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 
 // untilSignal returns a context that a request to stop ends, so that a commit
 // under way can finish and commands are stopped.
 func untilSignal() context.Context {
 	ctx, stop := context.WithCancel(context.Background())
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(signals, stopSignals...)
 	go func() {
 		for received := range signals {
 			if received != os.Interrupt || !terminal.Lent() {

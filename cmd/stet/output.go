@@ -3,6 +3,8 @@ package main
 import (
 	"io"
 	"os"
+	"os/signal"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -32,7 +34,11 @@ func (o *output) print(value any, render func(terminal.Style) string) error {
 	return printJSON(value)
 }
 
+// Printing comes when the work is done. A signal may then end the process, which a full pipe could hold for ever.
+var releaseSignals = sync.OnceFunc(func() { signal.Reset(stopSignals...) })
+
 func printText(text string) error {
+	releaseSignals()
 	_, err := io.WriteString(os.Stdout, text)
 	return err
 }
@@ -45,6 +51,5 @@ func printJSON(value any) error {
 	if terminal.IsTerminal(os.Stdout) {
 		return printText(terminal.VisibleJSON(encoded) + "\n")
 	}
-	_, err = os.Stdout.Write(append(encoded, '\n'))
-	return err
+	return printText(string(encoded) + "\n")
 }

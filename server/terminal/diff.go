@@ -32,7 +32,8 @@ func (s Style) rows(rows []row) string {
 	}
 	var out strings.Builder
 	last := rows[len(rows)-1]
-	width := max(3, len(fmt.Sprint(max(last.oldLine, last.newLine))))
+	// With the space and the marker, six digits reach a tab stop, so indentation keeps its shape.
+	width := max(6, len(fmt.Sprint(max(last.oldLine, last.newLine))))
 	for i := 0; i < len(rows); {
 		end := max(i+1, runEnd(rows, i))
 		if rows[i].marker != gapMarker {
@@ -62,6 +63,9 @@ func (s Style) writeRun(out *strings.Builder, run []row, width int) {
 		start, end := 0, 0
 		if paired {
 			start, end = differingPart(r.text, run[(i+half)%len(run)].text)
+		}
+		if start == end {
+			start, end = len(r.text), len(r.text)
 		}
 		out.WriteString(s.wrap(dim, fmt.Sprintf("%*d ", width, number)) + s.paintCode(tint, string(r.marker)+r.text[:start]) +
 			s.paintCode(tint.reversed(), r.text[start:end]) + s.paintCode(tint, r.text[end:]))

@@ -28,11 +28,11 @@ func unified(before, after string) (string, []text.Hunk) {
 
 func TestDiff(t *testing.T) {
 	for _, c := range []struct{ name, before, after, want string }{
-		{"lines that look like headers", "-- a/x\n", "++ b/y\n@@ -1 +1 @@\n", "  1 --- a/x\n  1 +++ b/y\n  2 +@@ -1 +1 @@\n"},
-		{"a file of CRLF", "k\r\na\r\n", "k\r\nb\r\n", "  1  k\n  2 -a\n  2 +b\n"},
-		{"only the ending changes", "a\r\n", "a\n", "  1 -a (CRLF)\n  1 +a\n"},
-		{"the last newline goes", "a\n", "a", "  1 -a\n  1 +a (no newline at the end)\n"},
-		{"a lone CR", "a\n", "safe\rx\r", "  1 -a\n  1 +safe<U+000D>x<U+000D> (no newline at the end)\n"},
+		{"lines that look like headers", "-- a/x\n", "++ b/y\n@@ -1 +1 @@\n", "     1 --- a/x\n     1 +++ b/y\n     2 +@@ -1 +1 @@\n"},
+		{"a file of CRLF", "k\r\na\r\n", "k\r\nb\r\n", "     1  k\n     2 -a\n     2 +b\n"},
+		{"only the ending changes", "a\r\n", "a\n", "     1 -a (CRLF)\n     1 +a\n"},
+		{"the last newline goes", "a\n", "a", "     1 -a\n     1 +a (no newline at the end)\n"},
+		{"a lone CR", "a\n", "safe\rx\r", "     1 -a\n     1 +safe<U+000D>x<U+000D> (no newline at the end)\n"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			diff, _ := unified(c.before, c.after)
@@ -44,7 +44,7 @@ func TestDiff(t *testing.T) {
 func TestDiffNamesFiles(t *testing.T) {
 	diff := "diff --git a/x b/y\nrename from x\nrename to y\n" +
 		"diff --git \"a/n\\012\" \"b/n\\012\"\ndeleted file mode 100644\n--- \"a/n\\012\"\n+++ /dev/null\n@@ -1 +0,0 @@\n-gone\n"
-	expectText(t, Style{}.Diff(diff), "\ndiff --git a/x b/y\nrename from x\nrename to y\n\nn<U+000A>\ndeleted file mode 100644\n  1 -gone\n")
+	expectText(t, Style{}.Diff(diff), "\ndiff --git a/x b/y\nrename from x\nrename to y\n\nn<U+000A>\ndeleted file mode 100644\n     1 -gone\n")
 }
 
 func TestDifferingPart(t *testing.T) {

@@ -28,7 +28,9 @@ func take[T any](r result, name string) (value T) {
 // listed is an item of any list in a result.
 type listed struct {
 	Path       string   `json:"path"`
+	OldPath    string   `json:"old_path"`
 	Type       string   `json:"type"`
+	Action     string   `json:"action"`
 	Size       *int64   `json:"size"`
 	BackupPath string   `json:"backup_path"`
 	Line       int      `json:"line"`
@@ -51,10 +53,8 @@ func (s Style) Result(encoded []byte, seen Seen) string {
 	}
 	var out strings.Builder
 	out.WriteString(s.block("", plain, take[string](r, "content")))
-	for _, name := range []string{"entries", "results", "matches", "diagnostics"} {
-		if _, isList := r[name]; isList {
-			out.WriteString(s.list(take[[]listed](r, name)))
-		}
+	for _, name := range []string{"entries", "results", "matches", "diagnostics", "files"} {
+		out.WriteString(s.list(take[[]listed](r, name)))
 	}
 	if diff := take[string](r, "diff"); diff != "" && !seen.Diff {
 		out.WriteString(strings.TrimPrefix(s.Diff(diff), "\n"))
@@ -110,6 +110,8 @@ func (s Style) item(item listed) string {
 		return fmt.Sprintf("%10s  %s", "", s.paint(blue, item.Path+"/"))
 	case item.Type == "symlink":
 		return s.wrap(dim, "      link  ") + s.paint(cyan, item.Path)
+	case item.Action != "":
+		return s.step(wire.File{Action: item.Action, Path: item.Path, OldPath: item.OldPath})
 	case item.Size == nil:
 		return s.paint(plain, item.Path)
 	}
@@ -123,11 +125,14 @@ func (s Style) item(item listed) string {
 // summary puts the remaining fields on one line, without those that say nothing.
 func (s Style) summary(r result) string {
 	var parts []string
-	if status := take[string](r, "status"); status != "" {
+	if status := take[string](r, "status"); status != "" && r["exit_code"] == nil {
 		parts = append(parts, s.paint(green, "✓ "+status))
 	}
 	if path := take[string](r, "path"); path != "" {
 		parts = append(parts, s.paint(plain, path))
+	}
+	if modified := take[int64](r, "modified"); modified != 0 {
+		parts = append(parts, s.paint(dim, "modified "+localTime(modified)))
 	}
 	for _, name := range slices.Sorted(maps.Keys(r)) {
 		value, label := string(r[name]), strings.ReplaceAll(name, "_", " ")
@@ -138,7 +143,7 @@ func (s Style) summary(r result) string {
 		case value == "false" && slices.Contains([]string{"exists", "changed", "saved", "running"}, name):
 			parts = append(parts, s.paint(yellow, label+": no"))
 		case slices.Contains([]string{"", "null", "false", "[]", "{}"}, value):
-		case name == "scope" && value != "outside_workspace", slices.Contains([]string{"hash", "command", "query", "pattern", "search"}, name):
+		case name == "scope" && value != "outside_workspace", slices.Contains([]string{"hash", "command", "query", "pattern", "search", "changed", "returned_bytes"}, name):
 		case name == "exit_code" && value != "0", name == "scope":
 			parts = append(parts, s.paint(red, label+" "+value))
 		case value == "true":

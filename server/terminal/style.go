@@ -86,13 +86,13 @@ func (s Style) Note(format string, args ...any) string { return s.line(dim, form
 // Failure shows an error with its code and hint.
 func (s Style) Failure(err error) string {
 	cause := fault.From(err)
-	first, rest, _ := strings.Cut(cause.Message, "\n")
-	out := s.paint(red, string(cause.Code)+": ") + s.paintCode(plain, first) + "\n" + s.block("  ", plain, rest)
-	out += s.block("  ", dim, cause.Hint)
-	if closest, ok := cause.Details["closest"].(string); ok && !strings.Contains(cause.Message+cause.Hint, closest) {
-		out += s.block(outputMargin, plain, closest)
-	}
-	return out
+	return s.paint(red, string(cause.Code)+": ") + s.paragraph(plain, cause.Message) + s.paragraph(dim, cause.Hint)
+}
+
+// paragraph shows a sentence, and the quoted lines that may follow it.
+func (s Style) paragraph(c colour, text string) string {
+	sentence, quoted, _ := strings.Cut(text, "\n")
+	return s.block("", c, sentence) + s.block(outputMargin, plain, quoted)
 }
 
 func count(n int, noun string) string {

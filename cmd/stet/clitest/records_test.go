@@ -1,0 +1,90 @@
+//go:build unix
+
+package clitest
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestUndoWalksBackThroughHistory(t *testing.T) {
+	w := newWorld(t, "f", "a\n")
+	w.stet(1, "undo", "--yes").has("code", "not_found")
+	w.stet(0, "history").has("changes", []any{})
+	first := w.stet(0, patch("f", "a", "b", "--yes")...).field("change_id")
+	second := w.stet(0, patch("f", "b", "c", "--yes")...).field("change_id")
+	if history := w.stet(0, "history"); history.field("changes", 0, "id") != second || history.field("changes", 1, "id") != first {
+		t.Errorf("history: %s", &history.stdout)
+	}
+	w.stet(3, "undo")
+	w.expectFile("f", "c\n")
+	w.stet(0, "undo", "--yes")
+	w.expectFile("f", "b\n")
+	w.stet(0, "undo", "--yes")
+	w.expectFile("f", "a\n")
+	w.stet(1, "undo", "--yes").has("code", "not_found")
+	w.stet(0, "history", "--text").prints(first.(string), "(undone)")
+
+	lastUndo := w.stet(0, "history", "-n1").field("changes", 0, "id").(string)
+	w.stet(0, "undo", lastUndo, "--yes")
+	w.expectFile("f", "b\n")
+}
+
+func TestLog(t *testing.T) {
+	w := newWorld(t, "f", strings.Repeat("private words\n", 100), "../other/g", "")
+	read := w.stet(0, "call", "read_file", "path=f")
+	w.stet(1, "call", "read_file", "path=missing")
+	w.stet(0, "call", "file_info", "path=g", "--root=../other")
+	w.stet(0, "call", "append_file", "path=f", "content=private too", "--yes")
+
+	log := w.stet(0, "log").stdout.String()
+	if strings.Count(log, "\n") != 3 || strings.Contains(log, "private") {
+		t.Errorf("log:\n%s", log)
+	}
+	w.stet(0, "log", "-n1").has("tool", "append_file", "caller", "stet call", "paths", []string{"f"})
+	w.stet(0, "log", "--all").prints("file_info")
+	w.stet(0, "log", "--text").prints("not_found", "missing")
+	w.stet(0, "log", "--since=1ns", "--text").prints("No calls")
+	costliest := w.stet(0, "log", "--summary").field("tools", 0).(map[string]any)
+	if costliest["tool"] != "read_file" || costliest["calls"] != 2.0 || costliest["failed"] != 1.0 || costliest["largest_bytes"] != float64(read.stdout.Len()-1) {
+		t.Errorf("summary %v, after a read of %d bytes", costliest, read.stdout.Len()-1)
+	}
+}
+
+func TestDoctor(t *testing.T) {
+	w := newWorld(t)
+	w.stet(0, "doctor").prints("stet 1.2.3", "None runs", "Confinement")
+	w.reviewer()
+	w.stet(0, "doctor").prints(".sock: stet 1.2.3, 0 waiting")
+
+	w.write("../home/.config/stet/config.toml", "\nread_only = maybe\n")
+	w.stet(1, "doctor").prints("✗ settings", "line 2")
+	w.must(os.Remove(filepath.Join(w.home, ".config/stet/config.toml")))
+
+	w.write("../file", "")
+	w.env = append(w.env, "XDG_STATE_HOME="+filepath.Join(w.root, "../file"))
+	w.stet(1, "doctor").prints("✗ state")
+}
+
+func TestHelpAndCompletion(t *testing.T) {
+	w := newWorld(t)
+	w.stet(0, "version").prints("stet 1.2.3 (go")
+	w.stet(0, "--version").prints("stet 1.2.3 (go")
+	w.stet(0, "call", "--help").prints("--yes", "search_text")
+	w.stet(0, "call", "patch_file", "--help").prints("stet call patch_file path=... old_text=... new_text=...", "replace_all  boolean")
+	w.stet(0, "tools", "read_file").has("name", "read_file", "read_only", true)
+	if listed := w.stet(0, "tools", "--read-only").prints("read_file").stdout.String(); strings.Contains(listed, `"name":"write_file"`) {
+		t.Error("read-only mode lists write_file")
+	}
+	for _, shell := range []string{"bash", "zsh", "fish", "powershell"} {
+		w.stet(0, "completion", shell).prints("__complete")
+	}
+	w.stet(0, "__complete", "call", "").prints("read_file\t")
+	w.stet(0, "__complete", "call", "delete_file", "permanent=").prints("permanent=true\n")
+	w.stet(0, "__complete", "serve", "--auto-approve", "").prints("edits\n")
+	if offers := w.stet(0, "__complete", "call", "delete_file", "path=f", "").prints("permanent=\t").stdout.String(); strings.Contains(offers, "path=") {
+		t.Errorf("offers an argument twice:\n%s", offers)
+	}
+}

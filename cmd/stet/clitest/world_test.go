@@ -1,0 +1,178 @@
+//go:build unix
+
+// Package clitest tests the command line through the built binary, on a pseudo-terminal where a person would be.
+package clitest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+)
+
+const (
+	repository = "../../.."
+	// patience only bounds a failing test.
+	patience = 30 * time.Second
+)
+
+var binary string
+
+func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
+
+func buildAndRun(m *testing.M) int {
+	dir, err := os.MkdirTemp("", "stet-clitest-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	binary = filepath.Join(dir, "stet")
+	if output, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-X main.version=1.2.3", "-o", binary, "..").CombinedOutput(); err != nil {
+		fmt.Fprintf(os.Stderr, "%s%v\n", output, err)
+		return 1
+	}
+	return m.Run()
+}
+
+// world is a home directory and a workspace of one test's own.
+type world struct {
+	*testing.T
+	home, root string
+	env        []string
+}
+
+// newWorld takes names and contents in turn.
+func newWorld(t *testing.T, files ...string) *world {
+	t.Parallel()
+	base, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := &world{T: t, home: filepath.Join(base, "home"), root: filepath.Join(base, "project")}
+	w.env = []string{"HOME=" + w.home, "PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH")}
+	w.must(errors.Join(os.Mkdir(w.home, 0o700), os.Mkdir(w.root, 0o755)))
+	for i := 0; i < len(files); i += 2 {
+		w.write(files[i], files[i+1])
+	}
+	return w
+}
+
+func (w *world) must(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w *world) write(name, content string) {
+	w.Helper()
+	path := filepath.Join(w.root, name)
+	w.must(os.MkdirAll(filepath.Dir(path), 0o755))
+	w.must(os.WriteFile(path, []byte(content), 0o644))
+}
+
+func (w *world) expectFile(name, want string) {
+	w.Helper()
+	if got, err := os.ReadFile(filepath.Join(w.root, name)); err != nil || string(got) != want {
+		w.Errorf("%s holds %q (%v), want %q", name, got, err, want)
+	}
+}
+
+func (w *world) expectNoFile(name string) {
+	w.Helper()
+	if _, err := os.Lstat(filepath.Join(w.root, name)); err == nil {
+		w.Errorf("%s exists", name)
+	}
+}
+
+func (w *world) command(program string, words ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(w.Context(), patience)
+	w.Cleanup(cancel)
+	command := exec.CommandContext(ctx, program, words...)
+	command.Dir, command.Env, command.WaitDelay = w.root, w.env, time.Second
+	return command
+}
+
+// process is a program whose streams are pipes.
+type process struct {
+	*world
+	*exec.Cmd
+	stdout, stderr bytes.Buffer
+}
+
+func (w *world) launch(command *exec.Cmd) *process {
+	w.Helper()
+	p := &process{world: w, Cmd: command}
+	command.Stdout, command.Stderr = &p.stdout, &p.stderr
+	w.must(command.Start())
+	return p
+}
+
+func (w *world) start(words ...string) *process { return w.launch(w.command(binary, words...)) }
+
+// stet runs the binary to its end.
+func (w *world) stet(exitCode int, words ...string) *process {
+	w.Helper()
+	return w.start(words...).exits(exitCode)
+}
+
+func (p *process) exits(want int) *process {
+	p.Helper()
+	_ = p.Wait()
+	if got := p.ProcessState.ExitCode(); got != want {
+		p.Fatalf("%q: exit code %d, want %d\n%s%s", p.Args[1:], got, want, &p.stdout, &p.stderr)
+	}
+	return p
+}
+
+// field follows keys and indexes into the JSON on stdout.
+func (p *process) field(steps ...any) any {
+	p.Helper()
+	var value any
+	if err := json.Unmarshal(p.stdout.Bytes(), &value); err != nil {
+		p.Fatalf("stdout is not JSON: %v\n%s", err, &p.stdout)
+	}
+	for _, step := range steps {
+		switch container := value.(type) {
+		case map[string]any:
+			value = container[step.(string)]
+		case []any:
+			value = container[step.(int)]
+		}
+	}
+	return value
+}
+
+// has takes top-level names and values in turn.
+func (p *process) has(pairs ...any) *process {
+	p.Helper()
+	for i := 0; i < len(pairs); i += 2 {
+		if got := p.field(pairs[i]); fmt.Sprint(got) != fmt.Sprint(pairs[i+1]) {
+			p.Errorf("%s is %q, want %q in %s", pairs[i], fmt.Sprint(got), fmt.Sprint(pairs[i+1]), &p.stdout)
+		}
+	}
+	return p
+}
+
+// prints looks in both streams.
+func (p *process) prints(texts ...string) *process {
+	p.Helper()
+	for _, text := range texts {
+		if all := p.stdout.String() + p.stderr.String(); !strings.Contains(all, text) {
+			p.Errorf("%q did not print %q:\n%s", p.Args[1:], text, all)
+		}
+	}
+	return p
+}
+
+func patch(path, from, to string, flags ...string) []string {
+	return append([]string{"call", "patch_file", "path=" + path, "old_text=" + from, "new_text=" + to}, flags...)
+}
