@@ -39,11 +39,28 @@ func searchText(ctx context.Context, call *Call, args *searchTextArguments) (any
 	if err != nil {
 		return nil, err
 	}
+	result := searchTextResult{where.Path.String(), args.Query, found}
+	if !args.FilesOnly {
+		return result, nil
+	}
+	paths := make([]matchedFile, len(found.Matches))
+	for i, match := range found.Matches {
+		paths[i].Path = match.Path
+	}
 	return struct {
-		Root  string `json:"root"`
-		Query string `json:"query"`
-		*search.TextResult
-	}{where.Path.String(), args.Query, found}, nil
+		searchTextResult
+		Matches []matchedFile `json:"matches"`
+	}{result, paths}, nil
+}
+
+type searchTextResult struct {
+	Root  string `json:"root"`
+	Query string `json:"query"`
+	*search.TextResult
+}
+
+type matchedFile struct {
+	Path string `json:"path"`
 }
 
 // searchArea completes where with the caller's view of the workspace.

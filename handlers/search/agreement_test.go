@@ -2,6 +2,7 @@ package search
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
@@ -9,7 +10,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"runtime"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -174,5 +178,59 @@ func TestIndexAgreesWithScanWhileAnotherProcessWrites(t *testing.T) {
 	}
 	if state := fixtures["watch"].engine.Status().State; matches < rounds || state != Ready {
 		t.Fatalf("the rounds proved little: %d matches, and the index is %s", matches, state)
+	}
+}
+
+func TestChangesDuringSearchesLeaveTheIndexRight(t *testing.T) {
+	root := newRoot(t, nil)
+	scanned, indexed := open(t, root, modes["scan"]), []*fixture{open(t, root, modes["watch"]), open(t, root, modes["stamps"])}
+	m := mutator{rand.New(rand.NewPCG(9, 9)), root}
+	query := TextQuery{Where: scanned.at(".", Where{}), Query: "alpha|bravo|écho", Regexp: true, Limit: MaxMatches}
+	for round := range stress(60, 1500) {
+		var searchers sync.WaitGroup
+		writing, stop := context.WithCancel(t.Context())
+		for _, f := range slices.Concat(indexed, indexed[:1]) {
+			searchers.Go(func() {
+				for writing.Err() == nil {
+					_, _ = f.engine.SearchText(writing, query)
+					runtime.Gosched()
+				}
+			})
+		}
+		for range 30 {
+			_ = m.change()
+		}
+		stop()
+		searchers.Wait()
+		for _, f := range indexed {
+			if got, want := f.text(query), scanned.text(query); !reflect.DeepEqual(got, want) {
+				t.Fatalf("round %d, watch %v:\ngot  %+v\nwant %+v", round, f.engine.config.Watch, got, want)
+			}
+		}
+	}
+}
+
+func TestLifeCycle(t *testing.T) {
+	f := open(t, newRoot(t, needles("a b/c", nil)), Config{})
+	config := modes["watch"]
+	config.Scope = f.scope
+	if oneShot, unasked := f.engine.Status(), New(config).Status(); oneShot.State != Off || unasked.State != Idle {
+		t.Fatalf("got %v and %v", oneShot, unasked)
+	}
+	if status := open(t, f.root, config).engine.Status(); status != (Status{Ready, 2}) {
+		t.Fatalf("got %v", status)
+	}
+	// A search is complete at any moment of the build, and of closing.
+	for searches := range 40 {
+		f.engine = New(config)
+		for range searches % 8 {
+			f.expectFiles(Where{}, "a b/c")
+		}
+		var closing sync.WaitGroup
+		closing.Go(f.engine.Close)
+		f.expectFiles(Where{}, "a b/c")
+		if closing.Wait(); f.engine.Status().State != Off {
+			t.Fatalf("closed, but %v", f.engine.Status())
+		}
 	}
 }

@@ -165,7 +165,7 @@ type Skips struct {
 	// SkippedWhy gives the reason for each path in Skipped.
 	SkippedWhy map[string]string `json:"skipped_why,omitempty"`
 	// SkippedMore counts those that there was no room to name.
-	SkippedMore int `json:"skipped_more,omitempty"`
+	SkippedMore int `json:"skipped_more,omitzero"`
 }
 
 func (s *Skips) add(name, why string) {
