@@ -334,7 +334,8 @@ func TestGitWorksWhenTheRepositoryIsElsewhere(t *testing.T) {
 		f.write("~/.gitconfig", gitIdentity)
 		f.write("~/main/sub/a", "")
 		f.unconfined("git init -q ~/other && cd ~/main && git init -q && git add . && git commit -qm first && git worktree add -q ../linked")
-		for _, root := range []string{"~/main/sub", "~/linked"} {
+		f.unconfined("cd ~/other && git -c protocol.file.allow=always submodule add -q ../main part")
+		for _, root := range []string{"~/main/sub", "~/other/part", "~/linked"} {
 			f.root, f.scope = f.path(root), nil
 			f.succeeds("touch new && git add new && git commit -qm next")
 			f.fails("touch ~/main/outside")
@@ -344,6 +345,10 @@ func TestGitWorksWhenTheRepositoryIsElsewhere(t *testing.T) {
 		}
 		f.write(".git", "gitdir: "+f.path("~/other/.git"))
 		f.fails("touch ~/other/.git/new")
+		f.root, f.scope = f.path("~/project/worktrees/one"), nil
+		f.write(".git", "gitdir: .")
+		f.write("gitdir", f.path(".git"))
+		f.fails("touch ~/project/new")
 	})
 }
 

@@ -10,9 +10,9 @@ import (
 
 const maxPointerBytes = 4096
 
-// gitDirsOf finds where git keeps the repository that holds folder. That is
+// gitDirOf finds where git keeps the repository that holds folder, or "". That is
 // outside the folder for a subdirectory, a linked worktree or a submodule.
-func gitDirsOf(folder string) []string {
+func gitDirOf(folder string) string {
 	for dir := folder; !guard.TooBroad(dir); dir = filepath.Dir(dir) {
 		dotGit := filepath.Join(dir, ".git")
 		info, err := os.Lstat(dotGit)
@@ -20,19 +20,24 @@ func gitDirsOf(folder string) []string {
 			continue
 		}
 		if info.IsDir() {
-			return []string{dotGit}
+			return dotGit
 		}
 		// A command can write a .git file, so the place that it names must vouch for it.
 		target := readPointer(dotGit)
-		if filepath.Base(filepath.Dir(target)) == "worktrees" && readPointer(filepath.Join(target, "gitdir")) == dotGit {
-			return []string{filepath.Dir(filepath.Dir(target))}
+		if shared := filepath.Dir(filepath.Dir(target)); filepath.Base(filepath.Dir(target)) == "worktrees" &&
+			isGitDir(shared) && readPointer(filepath.Join(target, "gitdir")) == dotGit {
+			return shared
 		}
-		if parent, _, isSubmodule := strings.Cut(target, "/.git/modules/"); isSubmodule && guard.Within(parent, dir) {
-			return []string{target}
+		if parent, _, isSubmodule := strings.Cut(target, "/.git/modules/"); isSubmodule && guard.Within(parent, dir) && !guard.TooBroad(parent) {
+			return target
 		}
 		break
 	}
-	return nil
+	return ""
+}
+
+func isGitDir(dir string) bool {
+	return exists(filepath.Join(dir, "HEAD")) && isDir(filepath.Join(dir, "objects"))
 }
 
 // readPointer resolves the path in one of git's one-line files, or gives "".
@@ -66,7 +71,7 @@ func (p *policy) guardGitDir(dir string, c *Command) {
 		p.guard(dir)
 		return
 	}
-	if exists(filepath.Join(dir, "objects")) {
+	if isGitDir(dir) {
 		_ = os.Mkdir(filepath.Join(dir, "hooks"), 0o755) // only what exists can be made read-only
 	}
 	for _, name := range []string{"hooks", "config", "config.worktree", "commondir"} {

@@ -53,7 +53,7 @@ func newPolicy(c *Command) (*policy, error) {
 	}
 	p.addCaches(c.env)
 	for _, folder := range c.Scope.Folders() {
-		for _, dir := range gitDirsOf(folder) {
+		if dir := gitDirOf(folder); dir != "" {
 			p.addGitDir(dir, c)
 		}
 	}
