@@ -1,0 +1,30 @@
+import * as vscode from "vscode";
+import { openDocument } from "./documents";
+import type { Diagnostic } from "./protocol";
+
+/** The editor's errors and warnings for a file or directory, or for every file. */
+export function editorDiagnostics(under?: string): Diagnostic[] {
+  const prefix = under ? `${vscode.Uri.parse(under).toString().replace(/\/$/, "")}/` : "file:";
+  return vscode.languages
+    .getDiagnostics()
+    .filter(([uri, found]) => found.length > 0 && `${uri.toString()}/`.startsWith(prefix))
+    .flatMap(([uri, found]) => {
+      const document = openDocument(uri);
+      return found
+        .filter(({ severity }) => severity <= vscode.DiagnosticSeverity.Warning)
+        .map(({ range: { start }, severity, message, source }) => ({
+          uri: uri.toString(),
+          line: start.line + 1,
+          column: characterColumn(start, document),
+          severity: severity === vscode.DiagnosticSeverity.Error ? "error" : "warning",
+          message,
+          source,
+        }));
+    });
+}
+
+/** The editor counts UTF-16 units, and stet counts characters. */
+function characterColumn(position: vscode.Position, document?: vscode.TextDocument): number {
+  const before = document?.getText(new vscode.Range(position.with({ character: 0 }), position));
+  return 1 + (before === undefined ? position.character : Array.from(before).length);
+}

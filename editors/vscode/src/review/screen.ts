@@ -1,0 +1,188 @@
+// Opens and closes the tabs of reviews. Nothing takes the keyboard unless the person asked for it.
+import * as path from "node:path";
+import * as vscode from "vscode";
+import { setContext } from "../commands";
+import { oneLine, showError } from "../display";
+import { allTabs } from "../documents";
+import { Page, type Placement } from "../page";
+import { serial } from "../serial";
+import { renderCard } from "./card";
+import { type Draft, scheme } from "./drafts";
+import type { Ending, Queue } from "./queue";
+import { rescueAmendments } from "./rescue";
+import type { Review, Target } from "./review";
+import { byline, isTextEdit } from "./wording";
+
+/** Nobody has read a review in less time than this. */
+const readingTimeMs = 400;
+
+export class Screen implements vscode.Disposable {
+  private readonly shown = new vscode.EventEmitter<Target>();
+  readonly onDidShow = this.shown.event;
+
+  private card?: { page: Page; target: Target };
+  private unreadUntilMs = 0;
+  private readonly inTurn = serial();
+  private readonly subscriptions: vscode.Disposable;
+
+  constructor(
+    private readonly queue: Queue,
+    private readonly extensionUri: vscode.Uri,
+  ) {
+    this.subscriptions = vscode.Disposable.from(
+      queue.onDidArrive((review) => void this.inTurn(() => this.offer(review)).catch(showError)),
+      queue.onDidEnd((ending) => void this.inTurn(() => this.retire(ending)).catch(showError)),
+      queue.onDidChange(() => this.card?.page.refresh()),
+      vscode.window.tabGroups.onDidChangeTabs(() =>
+        setContext("severalFiles", (this.current?.review.files.length ?? 0) > 1),
+      ),
+    );
+    // Tabs restored from an earlier run belong to proposals that ended with it.
+    this.closeDiffs(() => true).catch(showError);
+  }
+
+  /** The review in sight: that of the active editor group, else that of any other. */
+  get current(): (Target & { viewColumn: vscode.ViewColumn }) | undefined {
+    const { activeTabGroup, all } = vscode.window.tabGroups;
+    for (const { activeTab, viewColumn } of [activeTabGroup, ...all]) {
+      const uri = rightSide(activeTab);
+      const target = uri ? this.queue.locate(uri) : isPage(activeTab, "card") ? this.card?.target : undefined;
+      if (target && this.queue.reviews.includes(target.review)) return { ...target, viewColumn };
+    }
+    return undefined;
+  }
+
+  /** Shows a review with the keyboard in it. Without an index, it shows the summary. */
+  show(target: Target): Promise<void> {
+    return this.inTurn(() =>
+      this.open(target, { viewColumn: this.current?.viewColumn ?? vscode.ViewColumn.Active, preserveFocus: false }),
+    );
+  }
+
+  /** Whether an approval now must have been meant for the review before: a double click, or a key held down. */
+  tooSoon(): boolean {
+    if (Date.now() >= this.unreadUntilMs) return false;
+    this.unreadUntilMs = Date.now() + readingTimeMs;
+    return true;
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+    this.card?.page.panel.dispose();
+  }
+
+  private async offer(review: Review): Promise<void> {
+    if (this.current || !vscode.workspace.getConfiguration("stet").get("openProposals")) return;
+    await this.open({ review, index: 0 }, outOfTheWay());
+  }
+
+  private async open(target: Target, placement: Placement): Promise<void> {
+    const { review, index } = target;
+    const waiting = () => this.queue.reviews.includes(review);
+    const file = index === undefined ? undefined : review.files[index];
+    const draft = await review.draft(index ?? -1).catch((error: unknown) => {
+      if (waiting()) throw error;
+    });
+    if (!waiting()) return;
+    if (draft && file && isTextEdit(file)) {
+      await this.openDiff(target, draft, placement);
+      this.card?.page.panel.dispose();
+      await this.closeDiffs((uri) => uri.toString() !== draft.right.toString());
+    } else {
+      await this.openCard(target, placement);
+      await this.closeDiffs(() => true);
+    }
+    this.shown.fire(target);
+  }
+
+  private async openDiff({ review, index = 0, hunk }: Target, draft: Draft, placement: Placement): Promise<void> {
+    const step = review.files.length > 1 ? ` (${index + 1}/${review.files.length})` : "";
+    const alert = review.warnings.length > 0 ? "⚠ " : "";
+    const title = `${alert}${path.posix.basename(draft.right.path)}${step} · ${oneLine(byline(review.proposal))}`;
+    const line = review.placedHunks(index).find((placed) => placed.hunk === hunk)?.line;
+    const selection = line === undefined ? undefined : new vscode.Range(line, 0, line, 0);
+    await vscode.commands.executeCommand("vscode.diff", draft.left, draft.right, title, {
+      ...placement,
+      preview: false,
+      selection,
+    });
+  }
+
+  private async openCard(target: Target, placement: Placement): Promise<void> {
+    if (this.card?.target.review === target.review) {
+      this.card.target = target;
+      this.card.page.refresh();
+      this.card.page.panel.reveal(placement.viewColumn, placement.preserveFocus);
+      return;
+    }
+    // A page serves one proposal only, so a click on its way can never decide another.
+    const previous = this.card;
+    const state = { target };
+    const page = new Page(
+      "card",
+      this.extensionUri,
+      placement,
+      () => renderCard(state.target),
+      ({ action, index }) => {
+        void vscode.commands.executeCommand(`stet.${action}`, { review: target.review, index });
+      },
+    );
+    this.card = Object.assign(state, { page });
+    page.panel.onDidDispose(() => {
+      if (this.card === state) this.card = undefined;
+    });
+    await page.opened;
+    previous?.page.panel.dispose();
+  }
+
+  private async retire(ending: Ending): Promise<void> {
+    const { review, outcome } = ending;
+    const ownsDiff = (uri?: vscode.Uri) => uri?.query.includes(review.key) ?? false;
+    const group = vscode.window.tabGroups.all.find(
+      ({ activeTab }) =>
+        ownsDiff(rightSide(activeTab)) || (isPage(activeTab, "card") && this.card?.target.review === review),
+    );
+    const decided = outcome === "committed" || outcome === "rejected";
+    // What replaces a review inherits the keyboard only from the person's own decision.
+    const inItsPlace = group && { viewColumn: group.viewColumn, preserveFocus: !(decided && group.isActive) };
+    await rescueAmendments(ending, group?.isActive && inItsPlace ? inItsPlace : outOfTheWay());
+    for (const draft of review.drafts.values()) await draft.settle();
+
+    const next = this.queue.reviews[0];
+    if (next && decided && inItsPlace) {
+      this.unreadUntilMs = Infinity;
+      await this.open({ review: next, index: 0 }, inItsPlace).catch(showError);
+      this.unreadUntilMs = Date.now() + readingTimeMs;
+    }
+    if (this.card?.target.review === review) this.card.page.panel.dispose();
+    await this.closeDiffs(ownsDiff);
+    for (const draft of review.drafts.values()) draft.dispose();
+    if (next && group && !decided) await this.offer(next);
+  }
+
+  /** A tab with unsaved edits stays open. */
+  private async closeDiffs(matches: (rightSide: vscode.Uri) => boolean): Promise<void> {
+    const tabs = allTabs().filter((tab) => {
+      const uri = rightSide(tab);
+      return uri && matches(uri) && !tab.isDirty;
+    });
+    if (tabs.length > 0) await vscode.window.tabGroups.close(tabs, true);
+  }
+}
+
+/** A place that takes neither the keyboard nor the person's work from them. It may cover a page of the named kind. */
+export function outOfTheWay(coverable = "job"): Placement {
+  const { activeTab } = vscode.window.tabGroups.activeTabGroup;
+  const free = !activeTab || isPage(activeTab, "job") || isPage(activeTab, coverable);
+  return { viewColumn: free ? vscode.ViewColumn.Active : vscode.ViewColumn.Beside, preserveFocus: true };
+}
+
+function rightSide(tab?: vscode.Tab): vscode.Uri | undefined {
+  return tab?.input instanceof vscode.TabInputTextDiff && tab.input.modified.scheme === scheme
+    ? tab.input.modified
+    : undefined;
+}
+
+function isPage(tab: vscode.Tab | undefined, name: string): boolean {
+  return tab?.input instanceof vscode.TabInputWebview && tab.input.viewType.endsWith(`stet.${name}`);
+}

@@ -1,0 +1,59 @@
+// One editor runs every scenario in turn. An MCP client proposes; clicks and keys decide.
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+import { becomes, Editor } from "./harness.mjs";
+import buffers from "./scenarios/buffers.mjs";
+import cards from "./scenarios/cards.mjs";
+import lifecycle from "./scenarios/lifecycle.mjs";
+import review from "./scenarios/review.mjs";
+
+const editor = new Editor();
+let callTool;
+
+before(async () => {
+  await editor.start({
+    settings: { "files.watcherExclude": { "**/unwatched/**": true }, "stet.scopePolicy": "approve_outside" },
+    // Nothing in a workspace may loosen the guard, so every scenario runs with these ignored.
+    files: { ".vscode/settings.json": JSON.stringify({ "stet.autoApprove": "all", "stet.path": "/no/such/stet" }) },
+  });
+  await editor.page.locator(".activitybar").getByRole("tab", { name: /^stet/ }).click();
+  await editor.page.getByText("Nothing to review.").waitFor();
+  await editor.photograph("empty");
+  callTool = await editor.assistant("agent");
+});
+
+after(() => editor.stop());
+
+function scenario(name, run) {
+  test(name, async () => {
+    const leftovers = new AbortController();
+    const call = (tool, args, signal = leftovers.signal) => callTool(tool, args, signal);
+    try {
+      await run({
+        editor,
+        call,
+        patch: (path, old_text, new_text, signal) => call("patch_file", { path, old_text, new_text }, signal),
+        async succeeds(reply, pattern = /committed/) {
+          const { failed, text } = await reply;
+          assert(!failed, text);
+          assert.match(text, pattern);
+        },
+        async fails(reply, pattern) {
+          const { failed, text } = await reply;
+          assert(failed, text);
+          assert.match(text, pattern);
+        },
+      });
+    } catch (error) {
+      await editor.photograph(`failed ${name}`);
+      throw error;
+    } finally {
+      leftovers.abort();
+      await editor.press("Escape");
+      await becomes(() => editor.status.filter({ hasText: "to review" }).count(), 0);
+      await editor.probe("reset");
+    }
+  });
+}
+
+for (const define of [review, buffers, cards, lifecycle]) define(scenario);

@@ -1,0 +1,231 @@
+// Runs the packaged extension in code-server under headless Chromium, with a home and a workspace of its own.
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import { createConnection } from "node:net";
+import os from "node:os";
+import path from "node:path";
+import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
+import { setTimeout as delay } from "node:timers/promises";
+import { chromium } from "playwright-core";
+import { packageExtension } from "../scripts/vsix.mjs";
+
+const patienceMs = 20_000;
+const startPatienceMs = 90_000;
+
+const quietSettings = {
+  "files.autoSave": "off",
+  "workbench.startupEditor": "none",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.tips.enabled": false,
+  "editor.minimap.enabled": false,
+  "editor.quickSuggestions": { other: "off" },
+  "terminal.integrated.gpuAcceleration": "off",
+  "git.enabled": false,
+};
+
+/** Retries a check until it stops throwing. */
+export async function eventually(check, timeoutMs = patienceMs) {
+  for (const deadline = Date.now() + timeoutMs; ; await delay(25)) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}
+
+/** Waits until `read` gives the expected value. */
+export function becomes(read, expected) {
+  return eventually(async () => assert.deepEqual(await read(), expected));
+}
+
+function required(what, candidates, remedy) {
+  const found = candidates.find((candidate) => fs.existsSync(candidate));
+  assert(found, `${what} is missing. ${remedy}`);
+  return path.resolve(found);
+}
+
+export class Editor {
+  #cleanups = [];
+
+  async start({ settings = {}, files = {}, viewport = { width: 1400, height: 800 }, deviceScaleFactor } = {}) {
+    this.binary = required("The stet binary", [process.env.STET], "Run `make build`, or set STET.");
+    const prefix = required("code-server", [process.env.CODE_SERVER], "Run `make tools`.");
+    const onPath = process.env.PATH.split(path.delimiter).map((directory) => path.join(directory, "chromium"));
+    const executablePath = required("chromium", onPath, "Put it on PATH.");
+
+    const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "stet-vscode-")));
+    this.#cleanups.push(() => fs.rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }));
+    this.home = path.join(scratch, "home");
+    this.root = path.join(scratch, "project");
+    this.env = { HOME: this.home, PATH: process.env.PATH };
+    fs.mkdirSync(this.root);
+    for (const [name, content] of Object.entries(files)) this.write(name, content);
+    this.write("../home/data/User/settings.json", JSON.stringify({ ...quietSettings, ...settings }));
+    this.write("../home/config.yaml", "auth: none\n");
+
+    const launching = chromium.launch({ executablePath, args: ["--disable-gpu"] });
+    this.#cleanups.push(async () => (await launching).close());
+    const address = await this.#serve(
+      prefix,
+      await packageExtension(this.binary, `${process.platform}-${process.arch}`, scratch),
+    );
+    this.page = await (
+      await launching
+    ).newPage({ viewport, deviceScaleFactor, permissions: ["clipboard-read", "clipboard-write"] });
+    this.page.setDefaultTimeout(patienceMs);
+    await this.page.goto(`${address}?folder=${encodeURIComponent(this.root)}`, { timeout: startPatienceMs });
+    await this.ready();
+  }
+
+  async ready() {
+    await this.status.filter({ hasText: /^\s*stet\s*$/ }).waitFor({ timeout: startPatienceMs });
+    await eventually(() => this.probe("pid"));
+  }
+
+  async stop() {
+    for (const cleanup of this.#cleanups.splice(0).reverse()) await cleanup();
+  }
+
+  async #serve(prefix, vsix) {
+    const extensions = path.join(this.home, "extensions");
+    fs.cpSync(path.join(import.meta.dirname, "probe"), path.join(extensions, "test.probe-0.0.0"), { recursive: true });
+    // code-server's wrapper script would pick the Node on PATH.
+    const node = path.join(prefix, "bin/node");
+    const args = [
+      path.join(prefix, "share/code-server/out/node/entry.js"),
+      `--config=${this.home}/config.yaml`,
+      `--user-data-dir=${this.home}/data`,
+      `--extensions-dir=${extensions}`,
+    ];
+    const env = { ...this.env, SHELL: "/bin/sh", EXTENSIONS_GALLERY: "{}" };
+    execFileSync(node, [...args, "--install-extension", vsix], { env });
+    const disabled = ["telemetry", "update-check", "proxy", "workspace-trust"].map((name) => `--disable-${name}`);
+    const server = spawn(node, [...args, "--bind-addr=127.0.0.1:0", ...disabled], {
+      env,
+      detached: true,
+      stdio: ["ignore", "pipe", "ignore"],
+    });
+    const exited = once(server, "exit");
+    this.#cleanups.push(async () => {
+      if (server.exitCode === null) process.kill(-server.pid, "SIGKILL");
+      await exited;
+    });
+    return new Promise((resolve, reject) => {
+      createInterface(server.stdout).on("line", (line) => {
+        const address = /HTTP server listening on (\S+)/.exec(line)?.[1];
+        if (address) resolve(address);
+      });
+      exited.then(() => reject(new Error("code-server ended before it listened")), reject);
+    });
+  }
+
+  /** Starts an MCP client with only HOME and PATH, as hosts do. Returns a function that calls a tool. */
+  async assistant(name, server = { command: this.binary, args: ["mcp"] }) {
+    const client = new Client({ name, version: "1" });
+    await client.connect(new StdioClientTransport({ ...server, cwd: this.root, env: this.env }));
+    this.#cleanups.push(() => client.close());
+    return async (tool, args, signal) => {
+      try {
+        const result = await client.callTool({ name: tool, arguments: args }, undefined, { signal });
+        return { failed: !!result.isError, text: result.content.map((part) => part.text).join("\n") };
+      } catch (error) {
+        return { failed: true, text: error.message };
+      }
+    };
+  }
+
+  /** Runs one of the actions in probe/probe.cjs. */
+  async probe(...request) {
+    const socket = createConnection(path.join(this.home, "probe.sock"));
+    const { result, error } = JSON.parse(await text(socket.end(JSON.stringify(request))));
+    if (error) throw new Error(error);
+    return result;
+  }
+
+  /** The sidecar that this editor started: the child of its extension host. */
+  async sidecarPid() {
+    const host = await this.probe("pid");
+    return Number(execFileSync("pgrep", ["-P", String(host), "-x", "stet"]));
+  }
+
+  write(name, content) {
+    fs.mkdirSync(path.dirname(path.join(this.root, name)), { recursive: true });
+    fs.writeFileSync(path.join(this.root, name), content);
+  }
+
+  /** One character a byte, or undefined if there is no such file. */
+  read(name) {
+    const file = path.join(this.root, name);
+    return fs.existsSync(file) ? fs.readFileSync(file, "latin1") : undefined;
+  }
+
+  get status() {
+    return this.page.locator('[id="stet.stet.status"]');
+  }
+
+  get rightSide() {
+    return this.page.locator(".monaco-diff-editor .editor.modified");
+  }
+
+  /** A button above a line of the diff. */
+  lens(title) {
+    return this.rightSide.locator(".codelens-decoration a", { hasText: title }).filter({ visible: true });
+  }
+
+  /** The card or command output in sight. */
+  get card() {
+    return this.page
+      .locator("iframe.webview")
+      .filter({ visible: true })
+      .contentFrame()
+      .locator("#active-frame")
+      .contentFrame();
+  }
+
+  row(title) {
+    return this.page.locator(".sidebar .monaco-list-row", { hasText: title });
+  }
+
+  notice(message) {
+    return this.page.locator(".notification-toast", { hasText: message });
+  }
+
+  async clickInRow(title, button) {
+    const row = this.row(title).first();
+    await row.hover();
+    await row.getByRole("button", { name: button }).click();
+  }
+
+  async press(...keys) {
+    for (const key of keys) await this.page.keyboard.press(key);
+  }
+
+  /** Types at the end of the right side's line that holds `line`. */
+  async amend(line, addition) {
+    await this.rightSide
+      .locator(".view-lines[data-mprt] .view-line", { hasText: line })
+      .click({ position: { x: 2, y: 5 } });
+    await this.press("End");
+    await this.page.keyboard.type(addition);
+    await this.lens("Discard my edits").waitFor();
+  }
+
+  /** Fills the editor's input box and confirms it. */
+  async answer(reply) {
+    await this.page.locator(".quick-input-box input").fill(reply);
+    await this.press("Enter");
+  }
+
+  /** Saves a screenshot if STET_SCREENS names a directory for them. */
+  async photograph(name) {
+    if (!process.env.STET_SCREENS) return;
+    await delay(400);
+    await this.page.screenshot({ path: path.join(process.env.STET_SCREENS, `${name.replace(/\W+/g, "-")}.png`) });
+  }
+}

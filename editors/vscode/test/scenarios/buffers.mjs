@@ -1,0 +1,145 @@
+// What happens to open files.
+import assert from "node:assert/strict";
+import { becomes } from "../harness.mjs";
+
+async function openAndType(editor, name, text) {
+  await editor.probe("open", name);
+  await editor.press("Control+End");
+  await editor.page.keyboard.type(text);
+  await becomes(async () => (await editor.probe("buffer", name)).text.endsWith(text), true);
+}
+
+export default function (scenario) {
+  for (const name of ["clean.txt", "unwatched/clean.txt"]) {
+    scenario(`${name} reloads, and the editor's undo works`, async ({ editor, patch, succeeds }) => {
+      editor.write(name, "a\nb\n");
+      await editor.probe("open", name);
+      const reply = patch(name, "a", "A");
+      await editor.lens("Approve").click();
+      await succeeds(reply);
+      await becomes(() => editor.probe("buffer", name), { text: "A\nb\n", modified: false });
+      await becomes(() => editor.probe("tabs"), ["clean.txt"]);
+      await editor.probe("open", name);
+      await editor.press("Control+z");
+      await becomes(() => editor.probe("buffer", name), { text: "a\nb\n", modified: true });
+      await editor.press("Control+s");
+      await becomes(() => editor.read(name), "a\nb\n");
+    });
+  }
+
+  scenario(
+    "a modified buffer takes the change, and is saved only when asked",
+    async ({ editor, call, patch, succeeds }) => {
+      editor.write("modified.txt", "a\n");
+      await openAndType(editor, "modified.txt", "unsaved");
+      await succeeds(call("read_file", { path: "modified.txt" }), /a\s*(\\n)?unsaved/);
+      const first = patch("modified.txt", "a\n", "A\n");
+      await editor.lens("Approve").click();
+      await succeeds(first);
+      assert.deepEqual(await editor.probe("buffer", "modified.txt"), { text: "A\nunsaved", modified: true });
+      assert.equal(editor.read("modified.txt"), "a\n");
+      await becomes(() => editor.probe("tabs"), ["modified.txt"]);
+
+      const second = patch("modified.txt", "unsaved", "stored");
+      await editor.rightSide.getByText("stored").click();
+      await editor.press("Shift+Alt+Enter");
+      await succeeds(second);
+      assert.equal(editor.read("modified.txt"), "A\nstored");
+    },
+  );
+
+  scenario("typing is never interrupted, and survives the commit", async ({ editor, patch, succeeds }) => {
+    editor.write("typing.txt", "a\nb\nc\n");
+    await openAndType(editor, "typing.txt", "x");
+    const reply = patch("typing.txt", "a", "A");
+    let typed = "x";
+    const type = async () => {
+      await editor.press("y", "Alt+Enter");
+      typed += "y";
+    };
+    await becomes(() => type().then(() => editor.lens("Approve").count()), 1);
+    await type();
+    await becomes(() => editor.probe("buffer", "typing.txt"), { text: `a\nb\nc\n${typed}`, modified: true });
+    assert.match(await editor.status.innerText(), /1 to review/);
+    await editor.photograph("beside");
+    await editor.press("Control+Alt+Enter");
+    await editor.page.locator(".monaco-diff-editor .editor.modified .monaco-editor.focused").waitFor();
+    await editor.press("Alt+Enter");
+    await succeeds(reply);
+    assert.equal((await editor.probe("buffer", "typing.txt")).text, `A\nb\nc\n${typed}`);
+  });
+
+  scenario("a card does not take the keyboard either", async ({ editor, call }) => {
+    editor.write("typing-card.txt", "");
+    await openAndType(editor, "typing-card.txt", "x");
+    void call("run_command", { command: "touch stray" });
+    await editor.card.getByText("typing-card.txt").waitFor();
+    await editor.press("Alt+Enter", "Enter", "z");
+    await becomes(async () => (await editor.probe("buffer", "typing-card.txt")).text, "x\nz");
+    assert.match(await editor.status.innerText(), /1 to review/);
+    await editor.photograph("command beside");
+  });
+
+  scenario("autosave decides nothing", async ({ editor, patch, succeeds }) => {
+    await editor.probe("configure", "files.autoSaveDelay", 100);
+    await editor.probe("configure", "files.autoSave", "afterDelay");
+    try {
+      editor.write("autosave.txt", "a\nb\nc\n");
+      await editor.probe("open", "autosave.txt");
+      const reply = patch("autosave.txt", "a", "A");
+      await editor.amend("A", " kept");
+      await becomes(() => editor.page.locator(".tab.dirty").count(), 0);
+      await openAndType(editor, "autosave.txt", "d");
+      await becomes(() => editor.read("autosave.txt"), "a\nb\nc\nd");
+      await editor.lens("Approve").click();
+      await succeeds(reply);
+      await becomes(() => editor.read("autosave.txt"), "A kept\nb\nc\nd");
+    } finally {
+      await editor.probe("configure", "files.autoSave", "off");
+    }
+  });
+
+  const unusualFiles = {
+    CRLF: ["a\r\nb\r\nc\r\n", "a\r\nB\r\nx!\r\nc\r\n"],
+    "mixed line endings and a byte-order mark": ["\xef\xbb\xbfa\r\nb\nc\r\n", "\xef\xbb\xbfa\r\nB\nx!\nc\r\n"],
+    "bytes that are not UTF-8": ["caf\xe9\nb\n", "caf\xe9\nB\nx!\n"],
+  };
+  for (const [position, [kind, [before, after]]] of Object.entries(unusualFiles).entries()) {
+    scenario(`an amended file with ${kind} keeps its other bytes`, async ({ editor, patch, succeeds }) => {
+      const name = `unusual-${position}.txt`;
+      editor.write(name, Buffer.from(before, "latin1"));
+      await editor.probe("open", name);
+      const reply = patch(name, "b", "B\nx");
+      await editor.amend("x", "!");
+      await editor.press("Alt+Enter");
+      await succeeds(reply);
+      assert.equal(editor.read(name), after);
+    });
+  }
+
+  scenario("a file opened as GBK is written as GBK", async ({ editor, patch, succeeds }) => {
+    editor.write("gbk.txt", Buffer.from("\xd6\xd0\n", "latin1"));
+    await editor.probe("open", "gbk.txt", "gbk");
+    const reply = patch("gbk.txt", "中", "中文");
+    await editor.lens("Approve").click();
+    await succeeds(reply);
+    assert.equal(editor.read("gbk.txt"), "\xd6\xd0\xce\xc4\n");
+    await becomes(() => editor.probe("buffer", "gbk.txt"), { text: "中文\n", modified: false });
+  });
+
+  scenario("a lossy buffer is never edited", async ({ editor, patch, fails }) => {
+    editor.write("lossy.txt", Buffer.from("caf\xe9\nb\n", "latin1"));
+    await openAndType(editor, "lossy.txt", "x");
+    await fails(patch("lossy.txt", "b", "B"), /encoding/);
+    assert.equal((await editor.probe("buffer", "lossy.txt")).text, "caf\ufffd\nb\nx");
+  });
+
+  scenario("assistants see the editor's diagnostics", async ({ editor, call, succeeds }) => {
+    editor.write("lint.txt", "ok\n😀😀 bad\n");
+    await editor.probe("open", "lint.txt");
+    await editor.probe("diagnose", "lint.txt", 1, 5, "bad word");
+    const reply = call("diagnostics", { path: "lint.txt" });
+    await succeeds(reply, /bad word/);
+    await succeeds(reply, /\b2\D+4\b/);
+  });
+}
