@@ -2,6 +2,7 @@ package handlers
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"stet/handlers/search"
@@ -41,8 +42,8 @@ func searchFiles(ctx context.Context, call *Call, args *searchFilesArguments) (a
 		return nil, err
 	}
 	hint := ""
-	if found.Total == 0 && strings.ContainsAny(query.Pattern, "*?/") {
-		hint = "pattern is plain text in the file's name. For wildcards or directories, use glob."
+	if found.Total == 0 {
+		hint = whyNoName(ctx, call, query)
 	}
 	return struct {
 		Path    string `json:"path"`
@@ -50,4 +51,18 @@ func searchFiles(ctx context.Context, call *Call, args *searchFilesArguments) (a
 		*search.NameResult
 		Hint string `json:"hint,omitzero"`
 	}{query.Path.String(), query.Pattern, found, hint}, nil
+}
+
+func whyNoName(ctx context.Context, call *Call, query search.NameQuery) (hint string) {
+	if strings.ContainsAny(query.Pattern, "*?/") {
+		return "pattern is plain text in the file's name. For wildcards or directories, use glob."
+	}
+	if !query.CaseSensitive || strings.ToLower(query.Pattern) == strings.ToUpper(query.Pattern) {
+		return ""
+	}
+	query.CaseSensitive = false
+	if found, err := call.Search().SearchNames(ctx, query); err == nil && len(found.Results) > 0 {
+		return fmt.Sprintf("%s has it in another letter case. Set case_sensitive to false to find such names.", found.Results[0].Path)
+	}
+	return ""
 }

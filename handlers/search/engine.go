@@ -125,11 +125,6 @@ func (e *Engine) Close() {
 	}
 }
 
-func (e *Engine) beginSearch() (end func()) {
-	e.shared.Searches.Add(1)
-	return func() { e.shared.Searches.Add(-1) }
-}
-
 // filesHolding lists the area's files that may hold a match.
 func (e *Engine) filesHolding(a *area, pattern *match.Pattern) iter.Seq[walk.File] {
 	if ix := e.indexFor(a); ix != nil {

@@ -55,7 +55,7 @@ func (e *Engine) SearchNames(ctx context.Context, query NameQuery) (*NameResult,
 	area.from, area.filter.From = position{}, ""
 
 	names := walk.NewNameMatcher(pattern)
-	defer e.beginSearch()()
+	defer e.shared.BeginSearch()()
 	files := e.filesNamed(area, names)
 	buffers := slices.DeleteFunc(area.buffered(), func(buffer target) bool { return !names.Matches(buffer.Entry.Name()) })
 

@@ -72,7 +72,7 @@ func (e *Engine) SearchText(ctx context.Context, query TextQuery) (*TextResult, 
 	}
 	query.Limit, query.ContextLines = max(1, min(query.Limit, MaxMatches)), min(query.ContextLines, MaxContextLines)
 	search := &textSearch{area: area, query: query, pattern: pattern, encoding: e.shared.Encoding, wanted: query.Limit + 1}
-	defer e.beginSearch()()
+	defer e.shared.BeginSearch()()
 	files := e.filesHolding(area, pattern)
 
 	page := page{search: search, result: &TextResult{Matches: []Match{}, Skips: Skips{Skipped: []string{}}}}

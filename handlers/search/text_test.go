@@ -77,6 +77,20 @@ func TestLongLineGivesAWindow(t *testing.T) {
 	})
 }
 
+func TestMinifiedLineIsSearchedWhole(t *testing.T) {
+	var line strings.Builder
+	for i := range 30_000 {
+		fmt.Fprintf(&line, "%x;", uint32(i*i*2654435761))
+	}
+	inEveryMode(t, files{"app.min.js": "// top\nfirst_call(" + line.String() + ")last_call\nend_marker\n"}, func(f *fixture) {
+		for query, want := range map[string]int{`first_call.*last_call$`: 2, `\)last_call`: 2, "end_marker": 3, "// top": 1} {
+			if got := f.text(TextQuery{Query: query, Regexp: true}).Matches; len(got) != 1 || got[0].Line != want {
+				f.Errorf("%s: got %+v", query, got)
+			}
+		}
+	})
+}
+
 func TestLineLongerThanTheBuffer(t *testing.T) {
 	const before = lines.MaxLineBytes - 7 // The match straddles the first cut.
 	root := newRoot(t, files{"huge": "first\n" + strings.Repeat(".", before) + "needle" + strings.Repeat(".", 100_000) + "needle\nneedle\n"})

@@ -29,8 +29,8 @@ func TestABlockIsNeverMissedAndSeldomNamedInVain(t *testing.T) {
 	var signer Signer
 	texts := map[Column][]rune{}
 	for round := range 3000 {
-		text := randomText(random, 1+random.IntN(1<<random.IntN(12)))
-		column, _ := table.Add(signer.Sign([]byte(string(text))))
+		text := randomText(random, 1+random.IntN(1<<random.IntN(11)))
+		column, _ := table.Add(signer.AppendSignatures(nil, []byte(string(text)))[0])
 		if texts[column] = text; round%3 == 0 {
 			table.Remove(column)
 			delete(texts, column)
@@ -49,6 +49,28 @@ func TestABlockIsNeverMissedAndSeldomNamedInVain(t *testing.T) {
 	}
 }
 
+func TestACrowdedBlockIsFoundByItsPieces(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	line := make([]byte, 100_000)
+	for i := range line {
+		line[i] = 'A' + byte(random.IntN(26))
+	}
+	table := Table{Reserve: func(int64) bool { return true }}
+	defer table.Close()
+	for _, signature := range new(Signer).AppendSignatures(nil, line) {
+		table.Add(signature)
+	}
+	for at := 0; at < len(line); at += 61 {
+		part := string(line[at:min(len(line), at+300)])
+		if table.Select(NewQuery([]match.Clause{{part}, {string(line[:20])}})).Count == 0 {
+			t.Fatalf("the text at %d was missed", at)
+		}
+	}
+	if count := holding(&table, "nowhereatallinthere").Count; count != 0 {
+		t.Fatalf("%d pieces were named in vain", count)
+	}
+}
+
 func BenchmarkSignAndAdd(b *testing.B) {
 	random := rand.New(rand.NewPCG(1, 1))
 	var blocks [][]byte
@@ -61,7 +83,7 @@ func BenchmarkSignAndAdd(b *testing.B) {
 	b.SetBytes(16 << 10)
 	for i := 0; b.Loop(); i++ {
 		signer.Reset()
-		if table.Add(signer.Sign(blocks[i%len(blocks)])); i%10_000 == 0 {
+		if table.Add(signer.AppendSignatures(nil, blocks[i%len(blocks)])[0]); i%10_000 == 0 {
 			table.Close()
 		}
 	}

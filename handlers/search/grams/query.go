@@ -3,6 +3,7 @@ package grams
 import (
 	"iter"
 	"math/bits"
+	"slices"
 
 	"stet/handlers/search/match"
 )
@@ -22,7 +23,7 @@ func NewQuery(required []match.Clause) Query {
 	for _, clause := range required {
 		terms, telling := make([]term, len(clause)), true
 		for i, literal := range clause {
-			text := []byte(literal)
+			text := []byte(literal[:min(len(literal), overlapBytes)])
 			terms[i].nonASCII = !match.IsASCII(text)
 			for at := 0; at+gramBytes <= len(text); at += 1 + len(text)/maxRows {
 				terms[i].rows = append(terms[i].rows, bitAt(text[at:]))
@@ -33,7 +34,13 @@ func NewQuery(required []match.Clause) Query {
 			query.clauses = append(query.clauses, terms)
 		}
 	}
+	// The clause whose shortest string is longest selects the fewest.
+	slices.SortStableFunc(query.clauses, func(a, b []term) int { return fewestRows(b) - fewestRows(a) })
 	return query
+}
+
+func fewestRows(clause []term) int {
+	return len(slices.MinFunc(clause, func(a, b term) int { return len(a.rows) - len(b.rows) }).rows)
 }
 
 // Set is the columns that a query selected. It outlives changes to the table.
@@ -51,28 +58,39 @@ func (t *Table) Select(query Query) Set {
 	for i, g := range t.groups {
 		selected.rows[i] = g.live
 	}
-	var holding, either []row
-	for _, clause := range query.clauses {
-		if len(clause) == 1 {
-			t.narrowTo(clause[0], selected.rows)
-			continue
+	var pieces []row
+	for n, clause := range query.clauses {
+		// A line may meet each clause in a different piece, so only the first speaks for pieces.
+		if n == 1 {
+			pieces = slices.Clone(selected.rows)
 		}
-		either = append(either[:0], make([]row, len(t.groups))...)
-		for _, term := range clause {
-			holding = append(holding[:0], selected.rows...)
-			t.narrowTo(term, holding)
-			for i := range either {
-				either[i].or(&holding[i])
-			}
-		}
-		copy(selected.rows, either)
+		t.narrowToAny(clause, selected.rows)
 	}
 	for i := range selected.rows {
+		if pieces != nil && pieces[i].and(&t.groups[i].pieces) {
+			selected.rows[i].or(&pieces[i])
+		}
 		for _, word := range &selected.rows[i] {
 			selected.Count += bits.OnesCount64(word)
 		}
 	}
 	return selected
+}
+
+func (t *Table) narrowToAny(clause []term, among []row) {
+	if len(clause) == 1 {
+		t.narrowTo(clause[0], among)
+		return
+	}
+	before, holding := slices.Clone(among), make([]row, len(among))
+	clear(among)
+	for _, term := range clause {
+		copy(holding, before)
+		t.narrowTo(term, holding)
+		for i := range among {
+			among[i].or(&holding[i])
+		}
+	}
 }
 
 // narrowTo clears the columns that lack the term. Nearly every row it reads
@@ -81,7 +99,7 @@ func (t *Table) Select(query Query) Set {
 func (t *Table) narrowTo(term term, among []row) {
 	open := make([]int32, 0, len(among))
 	for i, g := range t.groups {
-		if !term.nonASCII || among[i].and(&g.nonASCII) {
+		if among[i] != (row{}) && (!term.nonASCII || among[i].and(&g.nonASCII)) {
 			open = append(open, int32(i))
 		}
 	}

@@ -16,12 +16,18 @@ const (
 	minWidthLog, maxWidthLog = 9, 14
 	// A signature is as narrow as it can be with no more than this share of its bits set.
 	maxFillPercent = 32
+	// A block that would fill more of the widest signature, such as a minified
+	// script or base64, gets one for each of its pieces. These overlap by as
+	// much of a string as a query uses.
+	crowdedPercent = 45
+	pieceBytes     = 6 << 10
+	overlapBytes   = 128
 )
 
 // Signature has a bit set for each gram of a block.
 type Signature struct {
-	words    []uint64
-	nonASCII bool
+	words             []uint64
+	nonASCII, isPiece bool
 }
 
 func (s Signature) widthLog() int { return bits.TrailingZeros(uint(len(s.words) * 64)) }
@@ -47,15 +53,29 @@ type Signer struct {
 // Reset reuses the memory of all signatures made so far.
 func (s *Signer) Reset() { s.words = s.words[:0] }
 
-// Sign returns the signature of a block.
-func (s *Signer) Sign(text []byte) Signature {
+// AppendSignatures appends the signature of a block, or those of its pieces.
+func (s *Signer) AppendSignatures(signatures []Signature, text []byte) []Signature {
 	nonASCII := !match.IsASCII(text)
 	if nonASCII {
 		s.folded = match.AppendFolded(s.folded[:0], text)
 		text = s.folded
 	}
-	mark(&s.seen, text)
+	whole, filled := s.sign(text), 0
+	for _, word := range whole {
+		filled += bits.OnesCount64(word)
+	}
+	if filled*100 <= crowdedPercent<<maxWidthLog {
+		return append(signatures, Signature{words: whole, nonASCII: nonASCII})
+	}
+	for at := 0; at < len(text)-overlapBytes; at += pieceBytes - overlapBytes {
+		piece := s.sign(text[at:min(len(text), at+pieceBytes)])
+		signatures = append(signatures, Signature{words: piece, nonASCII: nonASCII, isPiece: true})
+	}
+	return signatures
+}
 
+func (s *Signer) sign(folded []byte) []uint64 {
+	mark(&s.seen, folded)
 	var packed [len(s.seen) / 64]uint64
 	for i := range packed {
 		packed[i] = pack((*[64]byte)(s.seen[64*i:]))
@@ -64,7 +84,7 @@ func (s *Signer) Sign(text []byte) Signature {
 
 	start := len(s.words)
 	s.words = append(s.words, narrow(packed[:])...)
-	return Signature{s.words[start:], nonASCII}
+	return s.words[start:]
 }
 
 func mark(seen *[1 << maxWidthLog]byte, text []byte) {

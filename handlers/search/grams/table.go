@@ -15,8 +15,8 @@ type row [rowWords]uint64
 
 // group stores signatures of one width as columns, so that a query reads only the rows of its grams.
 type group struct {
-	rows           []row
-	live, nonASCII row
+	rows                   []row
+	live, nonASCII, pieces row
 }
 
 // Column names a stored signature.
@@ -55,6 +55,9 @@ func (t *Table) Add(signature Signature) (Column, bool) {
 	g.live[word] |= bit
 	if signature.nonASCII {
 		g.nonASCII[word] |= bit
+	}
+	if signature.isPiece {
+		g.pieces[word] |= bit
 	}
 	staged := &t.staged[signature.widthLog()]
 	if staged.first != column&^63 {
@@ -108,6 +111,7 @@ func (t *Table) Remove(column Column) {
 	g, word, bit := t.locate(column)
 	g.live[word] &^= bit
 	g.nonASCII[word] &^= bit
+	g.pieces[word] &^= bit
 	free := &t.free[bits.TrailingZeros(uint(len(g.rows)))]
 	*free = append(*free, column)
 }

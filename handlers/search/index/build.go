@@ -17,16 +17,17 @@ const (
 	// A larger file is a log or a dump that would be signed anew after each write. It is scanned.
 	maxSignedBytes = 256 << 20
 	filesPerTurn   = 64
-	// maxGivingWay ends the waiting for searches, which would otherwise stay slow for as long as they kept coming.
-	maxGivingWay     = time.Second
-	progressInterval = 250 * time.Millisecond
+	// Waiting for searches has an end, or they would stay slow for as long as they kept coming.
+	firstSearchPatience = 10 * time.Second
+	builderPatience     = time.Second
+	progressInterval    = 250 * time.Millisecond
 )
 
 // content is what is known of one state of a file. It is immutable once stored.
 type content struct {
 	stamp    observed
 	sequence uint64
-	// blocks cover the file in order. A binary file has none.
+	// blocks cover the file in order, and one with several signatures is repeated. A binary file has none.
 	blocks []block
 	// unsigned files are always scanned. A decoded file's blocks have no use as offsets.
 	unsigned, decoded, misencoded bool
@@ -49,11 +50,13 @@ func (ix *Index) hireBuilders() {
 	}
 }
 
-func (ix *Index) giveWay(given *time.Duration) {
-	for ix.shared.Searches.Load() > 0 && *given < maxGivingWay && ix.Phase() != Abandoned {
+// giveWay waits for the searches now running, and takes the time from patience.
+func (ix *Index) giveWay(patience *time.Duration) {
+	running := ix.shared.searchesBegun.Load()
+	for ix.shared.searchesEnded.Load() < running && *patience > 0 && ix.Phase() != Abandoned {
 		began := time.Now()
 		time.Sleep(time.Millisecond)
-		*given += time.Since(began)
+		*patience -= time.Since(began)
 	}
 }
 
@@ -77,14 +80,14 @@ type builder struct {
 func (ix *Index) build() {
 	b := &builder{shared: ix.shared}
 	var turn []signing
-	var given time.Duration
+	patience := builderPatience
 	for reported := time.Now(); ; {
 		if turn = ix.exchange(turn); len(turn) == 0 {
 			break
 		}
 		b.signer.Reset()
 		for i := 0; i < len(turn) && ix.Phase() != Abandoned; i++ {
-			ix.giveWay(&given)
+			ix.giveWay(&patience)
 			b.sign(&turn[i])
 		}
 		b.opener.Close()
@@ -179,7 +182,9 @@ func (b *builder) sign(s *signing) {
 		s.content.misencoded = s.content.misencoded || !b.reader.Valid(chunk)
 		b.signChunk(s, chunk)
 	}
-	s.content.unsigned, s.content.decoded = b.reader.Err() != nil, b.reader.Decoded()
+	// If the file changed meanwhile, its blocks and its stamp describe different states.
+	after, err := file.Stamp()
+	s.content.unsigned, s.content.decoded = err != nil || after != stamp || b.reader.Err() != nil, b.reader.Decoded()
 }
 
 // signChunk cuts a chunk into blocks of about equal size, at line ends.
@@ -191,8 +196,10 @@ func (b *builder) signChunk(s *signing, chunk lines.Chunk) {
 		} else {
 			size = len(text)
 		}
-		s.content.blocks = append(s.content.blocks, block{offset: uint32(chunk.Offset), firstLine: uint32(chunk.FirstLine)})
-		s.signatures = append(s.signatures, b.signer.Sign(text[:size]))
+		s.signatures = b.signer.AppendSignatures(s.signatures, text[:size])
+		for len(s.content.blocks) < len(s.signatures) {
+			s.content.blocks = append(s.content.blocks, block{offset: uint32(chunk.Offset), firstLine: uint32(chunk.FirstLine)})
+		}
 		if size < len(text) {
 			chunk.Offset += int64(size)
 			chunk.FirstLine += bytes.Count(text[:size], []byte{'\n'})

@@ -25,10 +25,15 @@ type Shared struct {
 	Encoding    text.Encoding
 	// OnProgress is called as the first build advances, and when it ends.
 	OnProgress func()
-	// Searches counts those in progress, to which building gives way.
-	Searches atomic.Int32
 
-	usedBytes atomic.Int64
+	usedBytes                    atomic.Int64
+	searchesBegun, searchesEnded atomic.Int64
+}
+
+// BeginSearch makes building give way until the search ends.
+func (s *Shared) BeginSearch() (end func()) {
+	s.searchesBegun.Add(1)
+	return func() { s.searchesEnded.Add(1) }
 }
 
 // Phase is how far an index is.
@@ -92,7 +97,7 @@ func Start(folder guard.Path, shared *Shared) *Index {
 	ix.table.Reserve = ix.reserve
 	ix.background.Go(func() {
 		shared.OnProgress()
-		ix.giveWay(new(time.Duration))
+		ix.giveWay(new(firstSearchPatience))
 		ix.mu.Lock()
 		ix.startOver(shared.Watch)
 		ix.advance(Listing, Signing)

@@ -71,12 +71,16 @@ func (v *view) candidate(f *file) (*walk.Shortcut, bool) {
 		return nil, true
 	}
 	var spans []walk.Span
-	for i, b := range known.blocks {
+	for i := 0; i < len(known.blocks); i++ {
+		b := known.blocks[i]
 		if !v.selected.Has(b.column) {
 			continue
 		}
 		if known.decoded {
 			return nil, true
+		}
+		for i+1 < len(known.blocks) && known.blocks[i+1].offset == b.offset {
+			i++
 		}
 		start, end := int64(b.offset), known.stamp.Size
 		if i+1 < len(known.blocks) {

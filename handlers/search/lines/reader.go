@@ -14,6 +14,7 @@ import (
 
 const (
 	usualBufferBytes = 128 << 10
+	keptBufferBytes  = 2 << 20
 	// MaxLineBytes is the longest line that comes in one piece.
 	MaxLineBytes = 16 << 20
 	// OverlapBytes is how much each piece of a longer line repeats of the one before.
@@ -86,7 +87,7 @@ func (r *Reader) OpenSpan(file io.ReaderAt, offset, size int64, firstLine int) {
 	}
 }
 
-// Release lets go of the file, and of the buffer that a long line needed.
+// Release lets go of the file, and of the buffer that a very long line needed.
 func (r *Reader) Release() { *r = Reader{usual: r.usual} }
 
 // Decoded reports whether chunks differ from the file's bytes.
@@ -107,29 +108,32 @@ func (r *Reader) Err() error { return r.err }
 func (r *Reader) Next() (Chunk, bool) {
 	for r.err == nil {
 		unread := r.buffer[r.start:r.end]
-		whole := len(unread)
-		if r.next.IsPiece {
-			if newline := bytes.IndexByte(unread, '\n'); newline >= 0 {
-				return r.take(newline + 1), true
-			}
-		}
-		if !r.atEnd {
-			whole = bytes.LastIndexByte(unread, '\n') + 1
-		}
-		switch {
-		case whole > 0:
-			return r.take(whole), true
+		switch firstLine := bytes.IndexByte(unread, '\n') + 1; {
+		case firstLine > 0 && r.next.IsPiece:
+			return r.take(firstLine), true
 		case r.atEnd:
-			return Chunk{}, false
+			return r.take(len(unread)), len(unread) > 0
+		case firstLine > 0:
+			return r.take(bytes.LastIndexByte(unread, '\n') + 1), true
 		case len(unread) >= MaxLineBytes:
 			return r.takePiece(), true
 		case len(unread) == len(r.buffer):
-			r.buffer = make([]byte, min(4*len(r.buffer), MaxLineBytes))
+			r.grow()
 		}
 		r.start, r.end = 0, copy(r.buffer, unread)
 		r.fill()
 	}
 	return Chunk{}, false
+}
+
+func (r *Reader) grow() {
+	size := min(4*len(r.buffer), MaxLineBytes)
+	if size > cap(r.buffer) {
+		r.buffer = make([]byte, size)
+	}
+	if r.buffer = r.buffer[:size]; size <= keptBufferBytes {
+		r.usual = r.buffer[:usualBufferBytes]
+	}
 }
 
 func (r *Reader) take(size int) Chunk {
