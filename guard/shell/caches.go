@@ -38,7 +38,7 @@ var caches = []cache{
 	{variable: "CARGO_TARGET_DIR", program: "cargo"},
 	{variable: "CCACHE_DIR", usual: ".ccache"},
 	{usual: ".m2", parts: "repository wrapper", program: "mvn"},
-	{variable: "GRADLE_USER_HOME", usual: ".gradle", guarded: "init.d init.gradle init.gradle.kts gradle.properties", program: "java"},
+	{variable: "GRADLE_USER_HOME", usual: ".gradle", guarded: "init.d init.gradle init.gradle.kts gradle.properties", program: "gradle"},
 	{variable: "NUGET_PACKAGES", usual: ".nuget/packages", program: "dotnet"},
 }
 

@@ -3,6 +3,7 @@ package shell
 import (
 	"io/fs"
 	"os"
+	"os/user"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -38,9 +39,11 @@ func controlSockets() []string {
 func sessionDirs() []string {
 	uid := strconv.Itoa(os.Getuid())
 	candidates := []string{os.Getenv("XDG_RUNTIME_DIR"), "/run/user/" + uid, "/tmp/.X11-unix", "/tmp/tmux-" + uid, "/tmp/emacs" + uid}
-	for _, user := range []string{os.Getenv("USER"), filepath.Base(os.Getenv("HOME")), uid} {
-		candidates = append(candidates, filepath.Join(os.TempDir(), "nvim."+user))
+	name := uid
+	if account, err := user.Current(); err == nil {
+		name = account.Username
 	}
+	candidates = append(candidates, filepath.Join(os.TempDir(), "nvim."+name))
 	var dirs []string
 	for _, dir := range candidates {
 		if filepath.IsAbs(dir) && isDir(dir) && !guard.TooBroad(guard.RealPath(dir)) {
