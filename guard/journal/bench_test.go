@@ -33,21 +33,26 @@ func (f *fixture) flip(count int) (both [2][]Step) {
 	return both
 }
 
-// The two alternate, so that both meet the same disk. The commit includes its lock.
+// compare alternates two jobs, so that both meet the same disk, and reports their ratio.
+func compare(b *testing.B, baselineName string, baseline, measured func(i int)) {
+	var baselineTime, measuredTime time.Duration
+	for i := 0; b.Loop(); i++ {
+		start := time.Now()
+		baseline(i)
+		middle := time.Now()
+		measured(i)
+		baselineTime, measuredTime = baselineTime+middle.Sub(start), measuredTime+time.Since(middle)
+	}
+	b.ReportMetric(float64(measuredTime.Nanoseconds())/float64(b.N), "ns/op")
+	b.ReportMetric(float64(baselineTime.Nanoseconds())/float64(b.N), baselineName+"-ns/op")
+	b.ReportMetric(float64(measuredTime)/float64(baselineTime), "times-"+baselineName)
+}
+
+// The commit includes its lock.
 func BenchmarkCommitAgainstBareWrite(b *testing.B) {
 	f := newFixture(b, nil)
 	steps := f.flip(1)
-	var bare, journalled time.Duration
-	for i := 0; b.Loop(); i++ {
-		start := time.Now()
-		f.bareCommit(benchContents[i%2])
-		middle := time.Now()
-		f.mustCommit(steps[i%2]...)
-		bare, journalled = bare+middle.Sub(start), journalled+time.Since(middle)
-	}
-	b.ReportMetric(float64(journalled.Nanoseconds())/float64(b.N), "ns/op")
-	b.ReportMetric(float64(bare.Nanoseconds())/float64(b.N), "bare-ns/op")
-	b.ReportMetric(float64(journalled)/float64(bare), "times-bare")
+	compare(b, "bare", func(i int) { f.bareCommit(benchContents[i%2]) }, func(i int) { f.mustCommit(steps[i%2]...) })
 }
 
 func BenchmarkBatch(b *testing.B) {
@@ -63,24 +68,19 @@ func BenchmarkBatch(b *testing.B) {
 	}
 }
 
-func BenchmarkAppend(b *testing.B) {
-	for _, mebibytes := range []int{0, 1024} {
-		b.Run(fmt.Sprintf("%dMiB", mebibytes), func(b *testing.B) {
-			f := newFixture(b, nil)
-			log, err := os.Create(f.abs("log"))
-			f.must(err)
-			for block := bytes.Repeat([]byte("15 bytes a line\n"), 1<<16); f.stamp("log").Size < int64(mebibytes)<<20; {
-				_, err := log.Write(block)
-				f.must(err)
-			}
-			f.must(log.Sync())
-			f.must(log.Close())
-			step := f.append("log", "one more line\n")
-			for b.Loop() {
-				f.mustCommit(step)
-			}
-		})
+func BenchmarkAppendToAGibibyte(b *testing.B) {
+	f := newFixture(b, nil)
+	log, err := os.Create(f.abs("large"))
+	f.must(err)
+	mebibyte := bytes.Repeat([]byte("15 bytes a line\n"), 1<<16)
+	for range 1024 {
+		_, err := log.Write(mebibyte)
+		f.must(err)
 	}
+	f.must(log.Sync())
+	f.must(log.Close())
+	small, large := f.append("small", "one more line\n"), f.append("large", "one more line\n")
+	compare(b, "small", func(int) { f.mustCommit(small) }, func(int) { f.mustCommit(large) })
 }
 
 func BenchmarkWithLongHistory(b *testing.B) {

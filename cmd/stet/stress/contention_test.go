@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"stet/cmd/stet/stettest"
 	"stet/guard/fault"
 	"stet/server/client"
 	"stet/server/wire"
@@ -59,19 +59,18 @@ func TestClientsOverTwoProcessesLoseNoEdit(t *testing.T) {
 	m := newMachine(t, initial)
 	var sockets [2]string
 	for i := range sockets {
-		s := m.spawn(t)
-		defer s.kill()
+		s := m.spawn()
 		owner, err := s.own(map[string]any{"auto_approve": "edits"})
-		must(t, err)
+		stettest.Must(t, err)
 		sockets[i] = owner.Socket
 	}
 
-	edits, refused, slowest := sized(400, 10_000), 0, time.Duration(0)
+	edits, refused, slowest := stettest.Sized(400, 10_000), 0, time.Duration(0)
 	var tally sync.Mutex
 	var clients sync.WaitGroup
 	for number := range clientCount {
-		assistant, err := client.Attach(t.Context(), sockets[number%2], wire.AttachParams{Name: fmt.Sprint("client ", number), Root: m.root})
-		must(t, err)
+		assistant, err := client.Attach(t.Context(), sockets[number%2], wire.AttachParams{Name: fmt.Sprint("client ", number), Root: m.Root})
+		stettest.Must(t, err)
 		defer assistant.Close()
 		hashOf := func(file string) string {
 			var read struct{ Hash string }
@@ -107,9 +106,7 @@ func TestClientsOverTwoProcessesLoseNoEdit(t *testing.T) {
 	t.Logf("%d edits, %d refused as stale; the slowest took %v", edits, refused, slowest)
 
 	for _, file := range contendedFiles {
-		content, err := os.ReadFile(filepath.Join(m.root, file))
-		must(t, err)
-		surplus := countLines(string(content))
+		surplus := countLines(m.Read(file))
 		for line, count := range want[file] {
 			surplus[line] -= count
 		}
@@ -119,7 +116,7 @@ func TestClientsOverTwoProcessesLoseNoEdit(t *testing.T) {
 			}
 		}
 	}
-	if entries, _ := os.ReadDir(m.root); len(entries) != len(contendedFiles) {
+	if entries, _ := os.ReadDir(m.Root); len(entries) != len(contendedFiles) {
 		t.Errorf("the workspace holds %v", entries)
 	}
 }

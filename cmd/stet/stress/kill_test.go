@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"stet/cmd/stet/stettest"
 )
 
 // The workspace goes through numbered generations. An odd one changes a single
@@ -61,8 +63,8 @@ func filesAt(generation, tidiedAt int) map[string]string {
 // snapshotAndTidy reads every file and empty directory, and then clears away what generations pile up.
 func (m machine) snapshotAndTidy(t *testing.T) map[string]string {
 	files := map[string]string{}
-	must(t, filepath.WalkDir(m.root, func(path string, entry fs.DirEntry, err error) error {
-		name := filepath.ToSlash(strings.TrimPrefix(path, m.root+string(filepath.Separator)))
+	stettest.Must(t, filepath.WalkDir(m.Root, func(path string, entry fs.DirEntry, err error) error {
+		name := filepath.ToSlash(strings.TrimPrefix(path, m.Root+string(filepath.Separator)))
 		if err != nil || name == ".trash/.gitignore" {
 			return err
 		}
@@ -87,7 +89,7 @@ func (m machine) snapshotAndTidy(t *testing.T) map[string]string {
 }
 
 func (m machine) hasUnfinishedChange() bool {
-	pending, _ := filepath.Glob(filepath.Join(m.home, "*", "*", "stet", "journal", "pending", "*"))
+	pending, _ := filepath.Glob(filepath.Join(m.Home, "*", "*", "stet", "journal", "pending", "*"))
 	return len(pending) > 0
 }
 
@@ -96,16 +98,16 @@ func TestRandomKills(t *testing.T) {
 	initial := filesAt(0, 0)
 	delete(initial, "twin")
 	m := newMachine(t, initial)
-	must(t, os.Link(filepath.Join(m.root, "linked"), filepath.Join(m.root, "twin")))
+	stettest.Must(t, os.Link(filepath.Join(m.Root, "linked"), filepath.Join(m.Root, "twin")))
 
-	kills, midCommit, whileStarting := sized(25, 1000), 0, 0
+	kills, midCommit, whileStarting := stettest.Sized(25, 1000), 0, 0
 	confirmed, tidiedAt := 0, 0
 	for kill := 0; ; kill++ {
 		started := time.Now()
-		s := m.spawn(t)
+		s := m.spawn()
 		owner, err := s.own(nil)
-		must(t, err)
-		must(t, owner.Call(t.Context(), "stet/history", map[string]int{"limit": 1}, new(any)))
+		stettest.Must(t, err)
+		stettest.Must(t, owner.Call(t.Context(), "stet/history", map[string]int{"limit": 1}, new(any)))
 		startUp := time.Since(started)
 
 		// The change that was under way may have landed unconfirmed. Nothing else is allowed.
@@ -127,7 +129,7 @@ func TestRandomKills(t *testing.T) {
 		// Timing two changes first spreads the kills over the next two, however fast the disk is.
 		started = time.Now()
 		for range 2 {
-			must(t, changeTo(confirmed+1).land(owner))
+			stettest.Must(t, changeTo(confirmed+1).land(owner))
 			confirmed++
 		}
 		var killed atomic.Bool
@@ -146,12 +148,11 @@ func TestRandomKills(t *testing.T) {
 		}
 		<-dead
 		owner.Close()
-		s.ReadCloser.Close()
 		if !m.hasUnfinishedChange() {
 			continue
 		}
 		if midCommit++; random.IntN(3) == 0 {
-			m.killWhileStarting(t, time.Duration(random.Int64N(int64(startUp))))
+			m.killWhileStarting(time.Duration(random.Int64N(int64(startUp))))
 			whileStarting++
 		}
 	}
@@ -161,10 +162,8 @@ func TestRandomKills(t *testing.T) {
 	}
 }
 
-func (m machine) killWhileStarting(t *testing.T, after time.Duration) {
-	s := m.spawn(t)
-	defer s.ReadCloser.Close()
-	defer s.Close()
+func (m machine) killWhileStarting(after time.Duration) {
+	s := m.spawn()
 	go func() { _, _ = s.own(nil) }()
 	time.Sleep(after)
 	s.kill()

@@ -6,67 +6,36 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"stet/guard"
+	"stet/cmd/stet/stettest"
 	"stet/server/client"
 	"stet/server/wire"
 )
 
-var binary string
+func TestMain(m *testing.M) { stettest.Main(m) }
 
-func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "stet-stress")
-	if err == nil {
-		binary = filepath.Join(dir, "stet.exe") // Windows needs the suffix, and others do not mind it
-		build := exec.Command("go", "build", "-o", binary, "stet/cmd/stet")
-		build.Stderr = os.Stderr
-		err = build.Run()
-	}
-	status := 1
-	if err == nil {
-		status = m.Run()
-	} else {
-		fmt.Fprintln(os.Stderr, "cannot build stet:", err)
-	}
-	os.RemoveAll(dir)
-	os.Exit(status)
+// machine fails its test if a sidecar reports anything but a clean recovery.
+type machine struct {
+	*stettest.Machine
+	stderr *os.File
 }
-
-func sized(small, full int) int {
-	if os.Getenv("STET_STRESS") != "" {
-		return full
-	}
-	return small
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// machine is a home directory with a workspace beside it.
-type machine struct{ home, root string }
 
 func newMachine(t *testing.T, files map[string]string) machine {
-	base := guard.RealPath(t.TempDir())
-	m := machine{home: filepath.Join(base, "home"), root: filepath.Join(base, "ws")}
-	must(t, os.Mkdir(m.home, 0o700))
+	m := machine{Machine: stettest.NewMachine(t)}
 	for name, content := range files {
-		path := filepath.Join(m.root, name)
-		must(t, os.MkdirAll(filepath.Dir(path), 0o777))
-		must(t, os.WriteFile(path, []byte(content), 0o666))
+		m.Write(name, content)
 	}
+	var err error
+	m.stderr, err = os.Create(filepath.Join(m.Base, "stderr"))
+	stettest.Must(t, err)
 	t.Cleanup(func() {
-		stderr, _ := os.ReadFile(m.stderrPath())
-		for line := range strings.Lines(string(stderr)) {
+		m.stderr.Close()
+		said, _ := os.ReadFile(m.stderr.Name())
+		for line := range strings.Lines(string(said)) {
 			if !strings.Contains(line, "Took back the interrupted change") && !strings.Contains(line, "Completed the interrupted change") {
 				t.Errorf("a sidecar said: %s", line)
 			}
@@ -75,44 +44,20 @@ func newMachine(t *testing.T, files map[string]string) machine {
 	return m
 }
 
-func (m machine) stderrPath() string { return filepath.Join(m.home, "stderr") }
+type sidecar struct{ *stettest.Process }
 
-type sidecar struct {
-	io.ReadCloser
-	input   io.WriteCloser
-	process *exec.Cmd
+func (m machine) spawn() sidecar {
+	command := m.Command("serve")
+	command.Stderr = m.stderr
+	return sidecar{m.Start(command)}
 }
 
-func (s *sidecar) Write(data []byte) (int, error) { return s.input.Write(data) }
-
-func (s *sidecar) Close() error { return s.input.Close() }
-
-func (s *sidecar) kill() {
-	_ = s.process.Process.Kill()
-	_, _ = s.process.Process.Wait()
+func (s sidecar) kill() {
+	_ = s.Command.Process.Kill()
+	_ = s.Command.Wait()
 }
 
-func (m machine) spawn(t *testing.T) *sidecar {
-	s := &sidecar{process: exec.Command(binary, "serve", "--root", m.root)}
-	for _, variable := range os.Environ() {
-		if !strings.HasPrefix(variable, "XDG_") && !strings.HasPrefix(variable, "STET_") {
-			s.process.Env = append(s.process.Env, variable)
-		}
-	}
-	s.process.Env = append(s.process.Env, "HOME="+m.home, "USERPROFILE="+m.home)
-	stderr, err := os.OpenFile(m.stderrPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	must(t, err)
-	defer stderr.Close()
-	s.process.Stderr = stderr
-	s.input, err = s.process.StdinPipe()
-	must(t, err)
-	s.ReadCloser, err = s.process.StdoutPipe()
-	must(t, err)
-	must(t, s.process.Start())
-	return s
-}
-
-func (s *sidecar) own(settings map[string]any) (*client.Client, error) {
+func (s sidecar) own(settings map[string]any) (*client.Client, error) {
 	return client.Own(context.Background(), s, client.Owner{Name: "stress", Capabilities: wire.Capabilities{Review: true}, Settings: settings})
 }
 
