@@ -55,7 +55,7 @@ waits and stops running commands.`,
 		}
 		screen := terminal.FindScreen(false)
 		if screen == nil {
-			return badUsage("review needs a terminal on stdin and stderr; a script can decide proposals through `stet serve`")
+			return badUsage("review needs a terminal; a script can decide proposals through `stet serve`")
 		}
 		options.Listen, options.Index = true, true
 		reviewer := terminal.NewReviewer(screen)

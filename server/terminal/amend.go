@@ -42,10 +42,14 @@ func (r *review) chooseHunks(ctx context.Context) (verdict, error) {
 	return undecided, nil
 }
 
+func editable(file wire.File) bool {
+	return (file.Action == "create" || file.Action == "modify") && !file.Binary
+}
+
 func editablePaths(proposal *wire.Proposal) []string {
 	var paths []string
 	for _, file := range proposal.Files {
-		if (file.Action == "create" || file.Action == "modify") && !file.Binary && !slices.Contains(paths, file.Path) {
+		if editable(file) && !slices.Contains(paths, file.Path) {
 			paths = append(paths, file.Path)
 		}
 	}
@@ -62,14 +66,16 @@ func (r *review) amend(ctx context.Context) (verdict, error) {
 	if err := r.sidecar.Call(ctx, wire.Preview, wire.PreviewParams{ID: r.proposal.ID, Path: path, Hunks: r.draft.Hunks}, &preview); err != nil {
 		return undecided, err
 	}
-	if len(preview.Files) == 0 {
+	edits := slices.DeleteFunc(preview.Files, func(file wire.PreviewFile) bool { return !editable(r.proposal.Files[file.Index]) })
+	if len(edits) == 0 {
 		return undecided, fault.New(fault.TooLarge, "%s is too large to edit here", path).WithHint("Approve it, and then edit the file itself.")
 	}
-	before, proposed := preview.Files[0].Before, preview.Files[len(preview.Files)-1].After
+	before, proposed := edits[len(edits)-1].Before, edits[len(edits)-1].After
 	if earlier, ok := r.draft.Contents[path]; ok {
 		proposed = earlier
 	}
 	edited, err := r.screen.edit(path, proposed)
+	edited = withoutEditorHabits(edited, proposed)
 	switch {
 	case err != nil:
 		return undecided, err
@@ -81,13 +87,25 @@ func (r *review) amend(ctx context.Context) (verdict, error) {
 		if r.draft.Contents == nil {
 			r.draft.Contents = map[string]string{}
 		}
-		r.draft.Contents[path] = strings.TrimPrefix(edited, "\uFEFF")
-		r.showAmended(path, []byte(before), []byte(r.draft.Contents[path]))
+		r.draft.Contents[path] = edited
+		r.showAmended(path, []byte(before), []byte(edited))
 	}
 	return undecided, r.screen.settle(ctx)
 }
 
+// withoutEditorHabits takes off the byte-order mark and the final newline that editors add unasked.
+func withoutEditorHabits(edited, proposed string) string {
+	if !strings.HasPrefix(proposed, "\uFEFF") {
+		edited = strings.TrimPrefix(edited, "\uFEFF")
+	}
+	if proposed != "" && !strings.HasSuffix(proposed, "\n") {
+		edited = trimEnding(edited)
+	}
+	return edited
+}
+
 func (r *review) showAmended(path string, before, after []byte) {
+	after = text.Rewrite(before, after) // new lines take the file's endings, as they will in the commit
 	diff := text.AppendUnified(nil, before, after, text.DiffLines(before, after))
 	r.screen.print("\n" + r.screen.line(bold, "%s, as amended", path) + strings.TrimPrefix(r.screen.Diff(string(diff)), "\n") + "\n")
 }

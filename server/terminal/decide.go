@@ -69,6 +69,7 @@ func (r *review) question() string {
 	if r.amended() {
 		question = r.screen.wrap(bold, "Approve as amended?")
 	}
+	question += " [y/n]"
 	if r.queue != nil && r.queue.length() > 1 {
 		question += r.screen.wrap(dim, fmt.Sprintf(" (%d more waiting)", r.queue.length()-1))
 	}

@@ -88,7 +88,11 @@ func checkWorkspace(ctx context.Context, root string, open func() (*client.Clien
 		defer sidecar.Close()
 		_, err = sidecar.Tool(ctx, "list_directory", []byte(`{"limit":1}`), nil)
 	}
-	return checked("workspace", err, root)
+	check := checked("workspace", err, root)
+	if fault.Is(err, fault.OutsideWorkspace) {
+		check.Health = Limited // in the home directory, as just after installing
+	}
+	return check
 }
 
 func checkState() Check {

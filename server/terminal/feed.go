@@ -13,7 +13,7 @@ import (
 
 const (
 	// maxHeldOutputLines bounds what commands pile up while the person looks at a proposal.
-	maxHeldOutputLines = 200
+	maxHeldOutputLines = 2000
 	// maxUnendedBytes is how much of a line is held back to wait for its end.
 	maxUnendedBytes = 4096
 )

@@ -129,12 +129,12 @@ func TestResult(t *testing.T) {
 func TestFeedKeepsTheEndOfAFloodAndEveryEvent(t *testing.T) {
 	f := &NewReviewer(&Screen{}).feed
 	f.jobChanged([]byte(`{"job":{"job_id":"1","command":"seq","caller":"c","running":true,"exit_code":null}}`))
-	for i := range 1000 {
+	for i := range 3000 {
 		f.jobOutput(fmt.Appendf(nil, `{"job_id":"1","stream":"stdout","text":"\nline %d"}`, i))
 	}
 	f.jobChanged([]byte(`{"job":{"job_id":"1","command":"seq","running":false,"exit_code":2}}`))
 	shown := f.take()
-	if !strings.HasPrefix(shown, "$ seq  c\n  │ (801 lines left out)\n  │ line 800\n") || !strings.HasSuffix(shown, "  │ line 999\n✗ seq  exit code 2\n") {
+	if !strings.HasPrefix(shown, "$ seq  c\n  │ (1001 lines left out)\n  │ line 1000\n") || !strings.HasSuffix(shown, "  │ line 2999\n✗ seq  exit code 2\n") {
 		t.Error(shown)
 	}
 }

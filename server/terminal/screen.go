@@ -36,18 +36,21 @@ type Screen struct {
 	question string
 }
 
-// FindScreen returns the terminal at which a person can answer, or nil. Questions go
-// to stderr, so stdout may be piped. If stdin carried data, keys come from the terminal itself.
+// FindScreen returns the terminal at which a person can answer, or nil. One of stdout
+// and stderr may be redirected. If stdin carried data, keys come from the terminal itself.
 func FindScreen(stdinUsed bool) *Screen {
-	keyboard := os.Stdin
+	keyboard, display := os.Stdin, os.Stderr
+	if !IsTerminal(display) {
+		display = os.Stdout
+	}
 	if stdinUsed && IsTerminal(os.Stdout) {
 		keyboard, _ = os.OpenFile(keyboardDevice, os.O_RDWR, 0)
 	}
-	if keyboard == nil || !IsTerminal(keyboard) || !IsTerminal(os.Stderr) {
+	if keyboard == nil || !IsTerminal(keyboard) || !IsTerminal(display) {
 		return nil
 	}
 	return &Screen{
-		Style: StyleFor(os.Stderr), keyboard: keyboard, display: os.Stderr,
+		Style: StyleFor(display), keyboard: keyboard, display: display,
 		typed: make(chan string, 1), woken: make(chan struct{}, 1),
 	}
 }

@@ -130,6 +130,7 @@ func TestHomeIsAWorkspaceOnlyWhenNamed(t *testing.T) {
 	w.root = w.home
 	w.stet(1, "call", "list_directory").prints("--root")
 	w.stet(0, "call", "list_directory", "--root=.")
+	w.stet(0, "doctor").prints("! workspace")
 }
 
 func TestPrompt(t *testing.T) {
@@ -149,6 +150,7 @@ func TestPromptWithPipedStreams(t *testing.T) {
 	w.sitAt(w.command("sh", "-c", `stet call write_file path=f content=a > ../result`)).answers(approval, "y").exits(0)
 	w.sitAt(w.command("sh", "-c", `echo '{"path":"g","content":"b"}' | stet call write_file -`)).answers(approval, "y").exits(0)
 	w.sitAt(w.command("sh", "-c", `yes | stet call write_file path=h content=c`)).exits(3)
+	w.sitAt(w.command("sh", "-c", `stet call write_file path=i content=d 2> ../errors`)).answers(approval, "y").exits(0)
 	w.expectFile("g", "b")
 	w.expectNoFile("h")
 	if result, _ := os.ReadFile(filepath.Join(w.root, "../result")); !strings.HasPrefix(string(result), `{"status":"committed"`) {

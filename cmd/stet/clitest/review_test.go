@@ -79,6 +79,25 @@ func TestAmendingInAnEditor(t *testing.T) {
 	w.expectNoFile("x")
 }
 
+func TestAmendingOneFileOfABatch(t *testing.T) {
+	w := newWorld(t, "f", "a\n", "g", "a")
+	w.env = append(w.env, "VISUAL=echo mine >")
+	person := w.atTerminal("call", "apply_changes", `changes=[
+		{"tool": "write_file", "arguments": {"path": "f", "content": "b\n"}},
+		{"tool": "write_file", "arguments": {"path": "g", "content": "b"}}]`)
+	person.answers(approval, "h").answers("\nKeep hunk 1", "y").answers("\nKeep hunk 2", "n")
+	person.answers(approval, "e").answers("which file? ", "2\r").sees("+mine").answers(approval, "y").exits(0)
+	w.expectFile("f", "b\n")
+	w.expectFile("g", "mine")
+}
+
+func TestPager(t *testing.T) {
+	w := newWorld(t)
+	w.env = append(w.env, "PAGER=grep -c +line")
+	w.atTerminal("call", "write_file", "path=f", "content="+strings.Repeat("line\n", 77)).
+		answers(approval, "v").sees("pager\n77\n").answers(approval, "n").exits(1)
+}
+
 func TestAnAmendmentThatCannotLandCanBeCorrected(t *testing.T) {
 	w := newWorld(t, "f", "caf\xe9\n")
 	w.env = append(w.env, "EDITOR=echo 中 >")
