@@ -6,7 +6,7 @@ export PATH := $(TOOLS)/go/bin:$(PATH)
 .PHONY: build demo install test test-go test-editors lint tools bench vsix dist clean
 
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/stet ./cmd/stet
+	CGO_ENABLED=0 go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/stet ./cmd/stet
 
 demo: build
 	PATH="$(CURDIR)/bin:$$PATH" sh docs/examples/demo.sh

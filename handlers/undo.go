@@ -43,19 +43,15 @@ func undo(_ context.Context, call *Call, args *undoArguments) (*change.Plan, err
 
 // latestChange is the newest that is neither an undo nor undone: anyone's for a reviewer, else the caller's own.
 func latestChange(call *Call) (string, error) {
-	const recent, all = 50, 0
-	for _, limit := range []int{recent, all} {
-		history, err := call.Desk.Journal.History(call.Scope.Folders(), limit)
-		if err != nil {
-			return "", err
+	id := ""
+	err := call.Desk.Journal.EachChange(call.Scope.Folders(), func(past journal.Change) bool {
+		if !past.Undone && past.Undoes == "" && (call.Reviewer || past.Caller == call.Name) {
+			id = past.ID
 		}
-		for _, past := range history {
-			if canBeLatest(past) && (call.Reviewer || past.Caller == call.Name) {
-				return past.ID, nil
-			}
-		}
+		return id == ""
+	})
+	if err == nil && id == "" {
+		err = fault.New(fault.NotFound, "there is no change to undo").WithHint("Name one with change_id. `stet history` lists them.")
 	}
-	return "", fault.New(fault.NotFound, "there is no change to undo").WithHint("Name one with change_id. `stet history` lists them.")
+	return id, err
 }
-
-func canBeLatest(past journal.Change) bool { return !past.Undone && past.Undoes == "" }

@@ -34,6 +34,9 @@ func (s *sidecar) ownerCall(ctx context.Context, method string, params []byte) (
 		return s.commit(ctx, owner, params)
 	case wire.Reject:
 		return answer(params, func(asked wire.RejectParams) (any, error) {
+			if asked.Reason == wire.NoReviewer {
+				return wire.Resolution{Status: wire.Rejected}, s.service.Desk.End(asked.ID, change.Withdrawn, fault.New(fault.NeedsReview, "no reviewer is there"))
+			}
 			return wire.Resolution{Status: wire.Rejected}, s.service.Desk.Reject(asked.ID, asked.Reason)
 		})
 	case wire.Proposals:

@@ -67,6 +67,9 @@ func loosened(text []byte, steps int) []string {
 // Nearest finds the lines of text that are most like wanted.
 func Nearest(text, wanted []byte) (Near, bool) {
 	text = Prefix(text, nearestSearchBytes)
+	if EndingStyle(text) == "cr" && bytes.Contains(wanted, lf) {
+		return Near{Span{End: len(text), Lines: 1}, "line endings (the file's lines end in a lone CR)"}, true
+	}
 	have, want := loosened(text, len(loosenings)), loosened(wanted, len(loosenings))
 	joined := strings.Join(have, "\n")
 	line := -1
@@ -88,9 +91,6 @@ func Nearest(text, wanted []byte) (Near, bool) {
 			near.Difference = loosenings[steps].difference
 			break
 		}
-	}
-	if bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text, '\r') >= 0 && len(want) > 1 {
-		near.Difference = "line endings (the file's lines end in a lone CR)"
 	}
 	return near, true
 }
