@@ -25,11 +25,6 @@ func measureCommits(b *bench) error {
 	return errors.Join(b.measureOneFile(owner, texts, t), b.measureBatches(owner, texts, t), b.measureAppends(owner, t))
 }
 
-const (
-	stet = "stet"
-	bare = "bare"
-)
-
 func addCommitRow(t *table, label string, times medians) {
 	t.addTimes(label, times, []string{stet, bare}, ratioOf(times[stet], times[bare]))
 }
@@ -71,18 +66,9 @@ func (at place) replaceDurably(some files) (time.Duration, error) {
 	return time.Since(start), err
 }
 
-func writeSynced(path string, flags int, content string) error {
-	file, err := os.OpenFile(path, flags, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(content)
-	return errors.Join(err, file.Sync(), file.Close())
-}
-
 // patchRace has stet and the bare system calls make the same change to n files.
 // Each trial starts from files that are on the disk, so no fsync pays for the set-up.
-func (b *bench) patchRace(at pace, owner *sidecar, n int, text string, work func(files) (time.Duration, error)) (medians, error) {
+func (b *bench) patchRace(sampling pace, owner *sidecar, n int, text string, work func(files) (time.Duration, error)) (medians, error) {
 	original, edited := numbered("commits", n, text), numbered("commits", n, patched(text))
 	fromOriginal := func(change trial) trial {
 		return func() (time.Duration, error) {
@@ -96,7 +82,7 @@ func (b *bench) patchRace(at pace, owner *sidecar, n int, text string, work func
 			return took, errors.Join(err, owner.verify(edited))
 		}
 	}
-	return at.race(field{
+	return sampling.race(field{
 		stet: fromOriginal(func() (time.Duration, error) { return work(original) }),
 		bare: fromOriginal(func() (time.Duration, error) { return owner.replaceDurably(edited) }),
 	})

@@ -77,19 +77,39 @@ func numbered(dir string, n int, content string) files {
 
 // put makes the disk agree with want. It syncs nothing.
 func (at place) put(want files) error {
+	return at.putWith(want, func(path, content string) error { return os.WriteFile(path, []byte(content), 0o644) })
+}
+
+// putSynced leaves nothing for a later fsync to pay for.
+func (at place) putSynced(want files) error {
+	return at.putWith(want, func(path, content string) error {
+		return writeSynced(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, content)
+	})
+}
+
+func (at place) putWith(want files, write func(path, content string) error) error {
 	for name, content := range want {
 		path := at.path(name)
 		err := os.MkdirAll(filepath.Dir(path), 0o755)
 		if err == nil && content == "" {
 			err = os.RemoveAll(path)
 		} else if err == nil {
-			err = os.WriteFile(path, []byte(content), 0o644)
+			err = write(path, content)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func writeSynced(path string, flags int, content string) error {
+	file, err := os.OpenFile(path, flags, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(content)
+	return errors.Join(err, file.Sync(), file.Close())
 }
 
 // verify fails unless the disk agrees with want.

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -27,6 +28,8 @@ const (
 	names           = "file names"
 )
 
+const sampledFiles = 1000
+
 // corpus draws queries from a tree. What it draws depends on the tree and the seed alone.
 type corpus struct {
 	*rand.Rand
@@ -35,6 +38,8 @@ type corpus struct {
 	paths []string
 	// Words are identifiers. A lone one is in one sampled file, and a frequent one in over 1% of them.
 	loneWords, frequentWords, chineseWords []string
+	// stems are the starts of file names, with nothing in them that a glob would read.
+	stems []string
 }
 
 func (b *bench) newCorpus(at place) (*corpus, error) {
@@ -43,7 +48,6 @@ func (b *bench) newCorpus(at place) (*corpus, error) {
 	if err != nil {
 		return nil, err
 	}
-	const sampledFiles = 1000
 	if len(listed) < sampledFiles {
 		return nil, fmt.Errorf("%s has only %d files that are not ignored: does its .gitignore have a /* rule?", at.root, len(listed))
 	}
@@ -51,14 +55,21 @@ func (b *bench) newCorpus(at place) (*corpus, error) {
 		c.paths = append(c.paths, file.Path)
 	}
 	slices.Sort(c.paths)
+	stem := regexp.MustCompile(`^[\w-]{5,}`)
+	for _, name := range c.paths {
+		c.stems = append(c.stems, stem.FindAllString(path.Base(name), 1)...)
+	}
+	return c, errors.Join(c.collectWords(), c.collectChinese())
+}
 
+func (c *corpus) collectWords() error {
 	// Each file offers one lone word at most, or huge generated headers would supply them all.
 	identifier, filesWith := regexp.MustCompile(`\b[A-Za-z_]\w{4,39}\b`), map[string]int{}
 	var offered []string
 	for _, i := range c.Perm(len(c.paths))[:sampledFiles] {
-		content, err := at.head(c.paths[i], 64<<10)
+		content, err := c.at.head(c.paths[i], 64<<10)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		words := slices.Compact(slices.Sorted(slices.Values(identifier.FindAllString(string(content), -1))))
 		for _, word := range words {
@@ -70,7 +81,10 @@ func (b *bench) newCorpus(at place) (*corpus, error) {
 	}
 	c.loneWords = slices.DeleteFunc(offered, func(word string) bool { return filesWith[word] > 1 || len(word) < 8 })
 	c.frequentWords = slices.DeleteFunc(slices.Sorted(maps.Keys(filesWith)), func(word string) bool { return filesWith[word] <= sampledFiles/100 })
-	return c, c.collectChinese()
+	if len(c.loneWords) == 0 || len(c.frequentWords) == 0 || len(c.stems) == 0 {
+		return fmt.Errorf("%s does not look like source code", c.at.root)
+	}
+	return nil
 }
 
 // collectChinese takes phrases from the kernel's translated documentation.
@@ -122,19 +136,14 @@ func (c *corpus) candidate(class string, i int) (q query, fewest, most int) {
 		shapes := []string{"[A-Z]{%d}[0-9]{%d}[g-z]{3}", "[g-z]{%d}[0-9]{%d}[G-Z]{3}", "[0-9]{%d}[g-z]{%d}[0-9]{3}"}
 		return query{text: fmt.Sprintf(shapes[i%len(shapes)], 5+c.IntN(4), 4+c.IntN(4)), regexp: true}, 0, textLimit - 1
 	}
-	// A stem that is all lower case means the same to the peers, whatever they do about case.
-	stem, _, _ := strings.Cut(path.Base(c.pick(c.paths)), ".")
-	if len(stem) < 5 || strings.Trim(stem, "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" {
-		return query{text: word, ofNames: true}, 1, 0
-	}
-	return query{text: stem, ofNames: true}, 1, math.MaxInt
+	return query{text: c.pick(c.stems), ofNames: true}, 1, math.MaxInt
 }
 
 // draw returns n queries of a class, each with its right answer.
 func (c *corpus) draw(class string, n int) ([]*query, error) {
 	var drawn []*query
 	for tries := 0; len(drawn) < n; tries++ {
-		if tries > 20*n || len(c.loneWords) == 0 || len(c.frequentWords) == 0 {
+		if tries > 20*n {
 			return nil, fmt.Errorf("%s does not yield %d queries of the class %q", c.at.root, n, class)
 		}
 		q, fewest, most := c.candidate(class, len(drawn))
@@ -153,7 +162,7 @@ func (c *corpus) solve(q *query) (err error) {
 	var hits []hit
 	if q.ofNames {
 		for _, name := range c.paths {
-			if strings.Contains(strings.ToLower(path.Base(name)), q.text) {
+			if strings.Contains(path.Base(name), q.text) {
 				hits = append(hits, hit{Path: name})
 			}
 		}

@@ -7,6 +7,12 @@ import (
 	"time"
 )
 
+// Contenders of several sections. The bare one is the system calls alone.
+const (
+	stet = "stet"
+	bare = "bare"
+)
+
 // trial does a piece of work once, checks the answer, and returns the time of the work alone.
 type trial func() (time.Duration, error)
 
@@ -25,7 +31,7 @@ type pace struct {
 	patience time.Duration
 }
 
-// race gives the contenders turns, in a new order each round, so that a change
+// race gives the contenders turns, in the random order of a map, so that a change
 // in the machine's load falls on all of them. One wrong answer ends it.
 func (p pace) race(contenders field) (medians, error) {
 	samples, spent := map[string][]time.Duration{}, map[string]time.Duration{}

@@ -134,13 +134,13 @@ func (r *report) wantMemoryUnder(work string, ours megabytes, peer string, their
 	r.target(work, ours, peer+" "+show(theirs), show(ratio(ours/theirs))+" as much", fmt.Sprintf("under %v MB", limit), ours < limit)
 }
 
-// linearSlack is how much the cost of one item may grow when there are ten times as many.
+// linearSlack is how much the cost of one file may grow when there are ten times as many.
 const linearSlack = 1.5
 
-// wantLinear sets the target that ten times the items cost about ten times as much, or less.
-func wantLinear[Cost time.Duration | megabytes](r *report, work string, large Cost, smallItems count, small Cost) {
+// wantLinear sets the target that ten times the files cost about ten times as much, or less.
+func wantLinear[Cost time.Duration | megabytes](r *report, work string, large Cost, smallFiles count, small Cost) {
 	growth := ratio(large) / ratio(small)
-	against := fmt.Sprintf("%s files %s", smallItems, show(small))
+	against := fmt.Sprintf("%s files %s", smallFiles, show(small))
 	r.target(work, large, against, show(growth)+" as much", fmt.Sprintf("at most %vx", 10*linearSlack), growth <= 10*linearSlack)
 }
 

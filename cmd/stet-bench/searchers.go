@@ -26,7 +26,7 @@ type hit struct {
 // query is a search with its right answer.
 type query struct {
 	text string
-	// ofNames looks for file names, ignoring case. The others look for lines.
+	// ofNames looks for a part of a file's name. The others look for lines.
 	ofNames, regexp, ignoreCase bool
 	// want is every hit in path order, but for stet's documented exclusions.
 	want []hit
@@ -58,10 +58,17 @@ func (q *query) stetTrial(call toolCaller) trial {
 			return 0, err
 		}
 		got, want := append(result.Matches, result.Results...), q.want[:min(len(q.want), q.limit())]
-		if !slices.Equal(got, want) || result.Truncated != (len(q.want) > len(want)) || q.ofNames && result.Total != len(q.want) {
-			return 0, fmt.Errorf("wrong answer to %q: %.400s, not %.400s of %d", q.text, fmt.Sprint(result), fmt.Sprint(want), len(q.want))
+		same := 0
+		for same < min(len(got), len(want)) && got[same] == want[same] {
+			same++
 		}
-		return took, nil
+		switch {
+		case same < max(len(got), len(want)):
+			err = fmt.Errorf("wrong answer to %q: after %d right hits come %.200s, not %.200s", q.text, same, fmt.Sprint(got[same:]), fmt.Sprint(want[same:]))
+		case result.Truncated != (len(q.want) > len(want)), q.ofNames && result.Total != len(q.want):
+			err = fmt.Errorf("wrong answer to %q, which has %d hits: total %d, truncated %v", q.text, len(q.want), result.Total, result.Truncated)
+		}
+		return took, err
 	}
 }
 
@@ -192,6 +199,6 @@ func (b *bench) ripgrepIn(at place) peerSearch {
 func (b *bench) fdIn(at place) peerSearch {
 	return func(q *query) ([]hit, time.Duration, error) {
 		return b.readHits(at, nameLimit, parsePathLine, b.fd,
-			"--hidden", "--no-require-git", "--exclude=.git", "--type=file", "--ignore-case", "--fixed-strings", "--", q.text)
+			"--hidden", "--no-require-git", "--exclude=.git", "--type=file", "--case-sensitive", "--fixed-strings", "--", q.text)
 	}
 }

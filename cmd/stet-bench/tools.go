@@ -35,7 +35,7 @@ type toolCase struct {
 
 func (c toolCase) trial(via route, call request) trial {
 	return func() (time.Duration, error) {
-		if err := via.put(c.before); err != nil {
+		if err := via.putSynced(c.before); err != nil {
 			return 0, err
 		}
 		arguments := object{}
@@ -98,18 +98,12 @@ func measureTools(b *bench) error {
 		return err
 	}
 	cases := slices.Concat(readingCases(texts), changingCases(texts), commandCases())
-	// Node.js compiles hot code as it runs, so every server first gets a second of calls.
-	warmUp := cases[0].field(routes)
-	delete(warmUp, overCLI)
-	if _, err := (pace{rounds: 1, turn: time.Second}).race(warmUp); err != nil {
-		return err
-	}
 
 	t := b.report.table("Tools", slices.Concat([]string{"Call"}, routeNames, []string{"reference / LSP"})...)
 	t.note = "Changes are approved by the settings and committed. stet syncs and journals each one; the reference server does neither."
 	var failures []error
 	for _, c := range cases {
-		times, err := b.pace.race(c.field(routes))
+		times, err := b.raceCase(c, routes)
 		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", c.name, err))
 			continue
@@ -120,6 +114,22 @@ func measureTools(b *bench) error {
 		}
 	}
 	return errors.Join(append(failures, b.measureProposals(texts, routes[reference]))...)
+}
+
+// raceCase takes more care over a case with a target. Node.js compiles hot code as
+// it runs, so the servers first get warmUpCalls calls each.
+func (b *bench) raceCase(c toolCase, routes map[string]route) (medians, error) {
+	contenders := c.field(routes)
+	if c.targets == nil {
+		return b.pace.race(contenders)
+	}
+	const warmUpCalls = 1000
+	servers := maps.Clone(contenders)
+	delete(servers, overCLI)
+	if _, err := (pace{}).everyRound(warmUpCalls).race(servers); err != nil {
+		return nil, err
+	}
+	return b.pace.everyRound(2 * b.pace.rounds).race(contenders)
 }
 
 // measureProposals sets a patch that waits for review against the reference server's dry run.
