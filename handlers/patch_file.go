@@ -139,6 +139,9 @@ func (a *patchFileArguments) noMatch(path guard.Path, doc *text.Document, secret
 	if secret {
 		return failure
 	}
+	if len(doc.Text) == 0 {
+		return fault.New(fault.NoMatch, "old_text is not in %s, which is empty", path).WithHint("Give it content with write_file.")
+	}
 	if !doc.Valid && strings.ContainsFunc(a.OldText, func(r rune) bool { return r >= 0x80 }) {
 		return fault.New(fault.Encoding, "%s is not valid %s, so old_text, which is not ASCII, cannot be matched safely", path, doc.Encoding)
 	}

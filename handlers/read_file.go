@@ -102,7 +102,7 @@ func readFile(ctx context.Context, call *Call, args *readFileArguments) (any, er
 	case wantsBytes:
 		return result, readBytes(ctx, stream, args, result)
 	case stream.Binary:
-		result.Warning = `The file is binary: it has a NUL byte. Pass encoding "base64" for its bytes, or "utf-16le" if it is UTF-16 without a byte-order mark.`
+		result.Warning = `The file is binary: it has a NUL byte. Pass encoding "base64" for its bytes, or "utf-16le" if it is UTF-16 without a byte-order mark. UTF-32 is not supported.`
 		result.Hash, err = stream.EachRaw(ctx, func([]byte) {})
 		return result, err
 	case args.Search != "":

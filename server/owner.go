@@ -33,12 +33,7 @@ func (s *sidecar) ownerCall(ctx context.Context, method string, params []byte) (
 	case wire.Commit:
 		return s.commit(ctx, owner, params)
 	case wire.Reject:
-		return answer(params, func(asked wire.RejectParams) (any, error) {
-			if asked.Reason == wire.NoReviewer {
-				return wire.Resolution{Status: wire.Rejected}, s.service.Desk.End(asked.ID, change.Withdrawn, fault.New(fault.NeedsReview, "no reviewer is there"))
-			}
-			return wire.Resolution{Status: wire.Rejected}, s.service.Desk.Reject(asked.ID, asked.Reason)
-		})
+		return answer(params, s.reject)
 	case wire.Proposals:
 		var result wire.ProposalsResult
 		for _, proposal := range s.service.Desk.Waiting() {
@@ -123,6 +118,17 @@ func (s *sidecar) commit(ctx context.Context, owner *session, raw []byte) (any, 
 		return nil, err
 	}
 	return handlers.EncodeOutcome(outcome, proposal.Scope()), nil
+}
+
+func (s *sidecar) reject(asked wire.RejectParams) (any, error) {
+	desk, result := s.service.Desk, wire.Resolution{Status: wire.Rejected}
+	switch asked.Status {
+	case wire.Withdrawn:
+		return result, desk.End(asked.ID, change.Withdrawn, context.Canceled)
+	case string(fault.NeedsReview):
+		return result, desk.End(asked.ID, change.Withdrawn, fault.New(fault.NeedsReview, "no reviewer is there"))
+	}
+	return result, desk.Reject(asked.ID, asked.Reason)
 }
 
 // contentsByStep finds, for each path as the reviewer saw it, the last step that edits it.

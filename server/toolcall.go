@@ -72,6 +72,8 @@ func (t *toolCall) propose(ctx context.Context, proposal *change.Proposal, progr
 		decidedBy := t.ownerSession.Load().name
 		if ending == change.Withdrawn {
 			decidedBy = ""
+		} else if t.abilities.Relay {
+			decidedBy = "user via " + decidedBy
 		}
 		result, err := t.finishPlan(proposal.Plan, outcome, err, ending, decidedBy)
 		replies <- reply{result, err}
@@ -112,16 +114,13 @@ func (t *toolCall) finishPlan(plan *change.Plan, outcome *change.Outcome, err er
 	return t.finish(encoded, err, string(ending), decidedBy)
 }
 
-// maxLoggedPaths keeps a batch's line in the log short.
-const maxLoggedPaths = 20
-
 func (t *toolCall) finish(encoded jsontext.Value, err error, decision, decidedBy string) (any, error) {
 	paths := t.call.Paths()
 	entry := calllog.Entry{
 		Time: t.started, Workspace: t.call.Scope.Root(), Caller: t.name, Tool: t.tool.Name, Scope: string(change.LabelOf(paths)),
 		Decision: decision, DecidedBy: decidedBy, Duration: time.Since(t.started), Bytes: len(encoded),
 	}
-	for _, path := range paths[:min(len(paths), maxLoggedPaths)] {
+	for _, path := range paths {
 		entry.Paths = append(entry.Paths, path.String())
 	}
 	if err != nil {

@@ -53,6 +53,3 @@ const (
 	Withdrawn = "withdrawn"
 	Failed    = "failed"
 )
-
-// NoReviewer, as the reason of a rejection, says that the owner had no person to ask.
-const NoReviewer = "no reviewer"

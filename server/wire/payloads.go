@@ -140,6 +140,8 @@ type CommitParams struct {
 type RejectParams struct {
 	ID     string `json:"id"`
 	Reason string `json:"reason,omitzero"`
+	// Status is "withdrawn" or "needs_review" if the owner ends it without a person's no.
+	Status string `json:"status,omitzero"`
 }
 
 // Resolution carries stet/resolved, and answers stet/reject.

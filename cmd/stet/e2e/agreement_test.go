@@ -130,7 +130,7 @@ func TestGitAcceptsTheDiffOfEveryKindOfStep(t *testing.T) {
 	gitApply(twin, got.proposal().Diff)
 	e.approve(got).has(t, `{"status":"committed"}`)
 	must(t, os.RemoveAll(e.Path(".trash")))
-	if ours, gits := fmt.Sprint(e.Snapshot(e.Root)), fmt.Sprint(twin.Snapshot(twin.Root)); ours != gits {
+	if ours, gits := fmt.Sprint(e.Snapshot(e.Machine.Root)), fmt.Sprint(twin.Snapshot(twin.Root)); ours != gits {
 		t.Fatalf("stet made %s\ngit made %s", ours, gits)
 	}
 }

@@ -85,7 +85,7 @@ func TestAProposalIsWithdrawnWhenNobodyWaitsForIt(t *testing.T) {
 	stettest.Receive(t, e.proposed)
 	e.Close()
 	stettest.Receive(t, answered).has(t, `{"code":"needs_review","message":"~editor closed"}`)
-	if tree := e.Snapshot(e.Root); len(tree) != 1 {
+	if tree := e.Snapshot(e.Machine.Root); len(tree) != 1 {
 		t.Fatalf("the workspace has %v", tree)
 	}
 }
@@ -112,7 +112,7 @@ func TestAnAssistantThatFloodsAndNeverReadsHarmsNobody(t *testing.T) {
 	deaf, err := net.Dial("unix", e.Socket)
 	must(t, err)
 	defer deaf.Close()
-	_, err = deaf.Write([]byte("\x00garbage\n" + `{"jsonrpc":"2.0","id":0,"method":"stet/attach","params":{"protocol":1,"root":"` + e.Root + `"}}` + "\n" +
+	_, err = deaf.Write([]byte("\x00garbage\n" + `{"jsonrpc":"2.0","id":0,"method":"stet/attach","params":{"protocol":1,"root":"` + e.Machine.Root + `"}}` + "\n" +
 		strings.Repeat(`{"jsonrpc":"2.0","id":1,"method":"stet/read_file","params":{"path":"f"}}`+"\n", 1500)))
 	must(t, err)
 	ask(t.Context(), e.attach(wire.AttachParams{}), "file_info", object{"path": "f"}).has(t, `{"size":30000}`)

@@ -59,7 +59,7 @@ func TestEveryToolJudgesEveryPathUnderEveryPolicy(t *testing.T) {
 			var catalogue wire.ToolsResult
 			must(t, e.Call(t.Context(), wire.Tools, nil, &catalogue))
 			snapshot := func() map[string]string {
-				tree := e.Snapshot(e.Root)
+				tree := e.Snapshot(e.Machine.Root)
 				maps.Copy(tree, e.Snapshot(e.Path("../ws-other")))
 				return tree
 			}
