@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -151,7 +152,7 @@ func (c *conn) readLine() error {
 	for {
 		piece, err := c.in.ReadSlice('\n')
 		c.frame = append(c.frame, piece...)
-		if err != bufio.ErrBufferFull {
+		if !errors.Is(err, bufio.ErrBufferFull) {
 			return err
 		}
 	}

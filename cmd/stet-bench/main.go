@@ -22,13 +22,15 @@ type section struct {
 	run  func(*bench) error
 }
 
+const kernelSection = "search-kernel"
+
 var sections = []section{
 	{"startup", measureStartup},
 	{"tools", measureTools},
 	{"commits", measureCommits},
 	{"confinement", measureConfinement},
 	{"search-go", measureSearchOnGo},
-	{"search-kernel", measureSearchOnKernel},
+	{kernelSection, measureSearchOnKernel},
 	{"scaling", measureScaling},
 }
 
@@ -75,6 +77,10 @@ func parseFlags() (chosen options, err error) {
 			return chosen, fmt.Errorf("there is no section %q, only %s", name, strings.Join(names, ", "))
 		}
 	}
+	if chosen.kernel == "" && slices.Contains(chosen.only, kernelSection) {
+		log.Printf("%s is left out: it needs -kernel DIR", kernelSection)
+		chosen.only = slices.DeleteFunc(chosen.only, func(name string) bool { return name == kernelSection })
+	}
 	if chosen.page != "" {
 		_, _, err = aroundResults(chosen.page)
 	}
@@ -95,8 +101,10 @@ func run(chosen options) error {
 	}
 
 	var failures []error
+	var leftOut []string
 	for _, s := range sections {
 		if !slices.Contains(chosen.only, s.name) {
+			leftOut = append(leftOut, s.name)
 			continue
 		}
 		start := time.Now()
@@ -111,6 +119,9 @@ func run(chosen options) error {
 		log.Printf("%s took %.0f s", s.name, time.Since(start).Seconds())
 	}
 
+	if leftOut != nil {
+		conditions += fmt.Sprintf("Left out, with their targets: %s.\n", strings.Join(leftOut, ", "))
+	}
 	results := conditions + b.report.markdown()
 	fmt.Print(results)
 	if len(failures) > 0 || chosen.page == "" {

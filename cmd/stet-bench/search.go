@@ -58,10 +58,6 @@ func measureSearchOnGo(b *bench) error {
 }
 
 func measureSearchOnKernel(b *bench) error {
-	if b.kernel == "" {
-		log.Print("search on the kernel is left out: give -kernel DIR")
-		return nil
-	}
 	run, err := b.measureSearch(b.kernel, longPause)
 	if err == nil {
 		run.addTables("the Linux kernel")
