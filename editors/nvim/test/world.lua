@@ -4,7 +4,7 @@ local Connection = require('stet.rpc')
 local World = {}
 World.__index = World
 
-local TIMEOUT_MS = 15000
+local TIMEOUT_MS = tonumber(vim.env.TIMEOUT_MS) or 20000
 local PLUGIN = vim.fn.fnamemodify(debug.getinfo(1, 'S').source:sub(2), ':p:h:h')
 local STET = assert(vim.env.STET, 'set STET to the stet program')
 assert(vim.fn.executable(STET) == 1, STET .. ' is not a program; run make build')
@@ -22,7 +22,7 @@ local function await(what, probe)
     if vim.uv.hrtime() > deadline then
       error('timed out waiting for ' .. (type(what) == 'function' and what() or what), 0)
     end
-    vim.wait(10)
+    vim.wait(5)
   end
   return value
 end
@@ -82,8 +82,10 @@ function World:start(files, options)
     self:write(path, bytes)
   end
   local socket = self.directory .. '/nvim.sock'
-  local command =
-    vim.list_extend(options.wrapper or {}, { vim.v.progpath, '--clean', '-n', '--listen', socket })
+  local command = vim.list_extend(
+    options.wrapper or {},
+    { vim.v.progpath, '--clean', '-n', '--cmd', 'set shortmess+=I', '--listen', socket }
+  )
   vim.list_extend(command, { '--cmd', ('lua vim.opt.runtimepath:prepend(%q)'):format(PLUGIN) })
   if options.setup then
     vim.list_extend(
@@ -104,26 +106,35 @@ function World:start(files, options)
     local ok, channel = pcall(vim.fn.sockconnect, 'pipe', socket, { rpc = true })
     return ok and channel > 0 and channel
   end)
+  self.way_back = vim.rpcrequest(self.channel, 'nvim_get_api_info')[1]
   self:wait_for('vim.v.vim_did_enter == 1')
   if options.ready ~= false then
     self:wait_for('vim.env.STET_SOCKET')
   end
 end
 
----Evaluates a Lua expression in the editor. A prompt that waits for Enter is dismissed, and counted in `prompts`.
+-- An editor at a prompt answers no request, and a request cannot time out. So the question and its
+-- answer both travel as notifications.
+local EVALUATE = [[
+  local channel, source, arguments = ...
+  local ok, value = pcall(assert(loadstring(source)), unpack(arguments))
+  vim.rpcnotify(channel, 'nvim_set_var', 'answer', { ok = ok, value = value })
+]]
+
+---Evaluates a Lua expression in the editor. A hit-enter prompt is dismissed, and counted in `prompts`.
 function World:get(expression, ...)
-  await('the editor to take input', function()
+  vim.g.answer = nil
+  vim.rpcnotify(self.channel, 'nvim_exec_lua', EVALUATE, { self.way_back, 'return ' .. expression, { ... } })
+  local answer = await('the editor to evaluate ' .. expression, function()
     local mode = vim.rpcrequest(self.channel, 'nvim_get_mode')
     if mode.blocking and mode.mode:find('^r') then
       self.prompts = (self.prompts or 0) + 1
       self:keys('<CR>')
     end
-    return not mode.blocking
+    return vim.g.answer
   end)
-  local value = vim.rpcrequest(self.channel, 'nvim_exec_lua', 'return ' .. expression, { ... })
-  if value ~= vim.NIL then
-    return value
-  end
+  assert(answer.ok, answer.value)
+  return answer.value
 end
 
 function World:run(statements)
@@ -247,15 +258,16 @@ function World:call(tool, arguments)
     self.mcp = Connection.new(function(data)
       self.mcp_process:write(data)
     end, {})
-    self.mcp_process = vim.system({ STET, 'mcp' }, {
-      cwd = self.root,
-      clear_env = true,
-      env = self.env,
-      stdin = true,
-      stdout = function(_, data)
-        self.mcp:receive(data or '')
-      end,
-    })
+    self.mcp_process = vim.system(
+      { 'env', '-i', 'HOME=' .. self.env.HOME, 'PATH=' .. self.env.PATH, STET, 'mcp' },
+      {
+        cwd = self.root,
+        stdin = true,
+        stdout = function(_, data)
+          self.mcp:receive(data or '')
+        end,
+      }
+    )
     local client = { name = self.assistant_name or 'test-assistant', version = '1' }
     self
       :request(

@@ -37,7 +37,7 @@ function M.check()
     vim.health.error(assert(err).message, { 'Run :Stet restart', 'Run `stet doctor` in a shell' })
     return
   end
-  vim.health.ok(('sidecar %s serves %s'):format(status.version, status.workspace))
+  vim.health.ok(('sidecar %s serves %s'):format(status.version, status.root))
   if status.socket then
     vim.health.ok('assistants attach at ' .. status.socket)
   else

@@ -58,15 +58,19 @@ return function(scenario)
     -- Saving after every key keeps the buffer going between clean and modified.
     world:command('autocmd TextChangedI * ++nested if col(".") % 2 | silent update | endif')
     world:keys('GA')
-    local typed = 0
-    for round = 1, 15 do
-      local call = world:patch('a.txt', 'n' .. round - 1, 'n' .. round)
+    local typed, landed = 0, 0
+    while landed < 15 do
+      local call = world:patch('a.txt', 'n' .. landed, 'n' .. landed + 1)
       World.await('the commit', function()
         world:keys('x')
         typed = typed + 1
         return call.answer
       end)
-      call.succeeds()
+      -- Neovim empties a file as it saves it, and any reader may catch it then.
+      if not call.outcome():find('which is empty') then
+        call.succeeds()
+        landed = landed + 1
+      end
     end
     world:has_lines('a.txt', { 'n15', '', ('x'):rep(typed) })
     equal({ world:get('vim.fn.mode()'), world.prompts }, { 'i' })

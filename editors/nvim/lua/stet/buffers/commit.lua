@@ -7,14 +7,29 @@ local M = {}
 
 local MAX_KEY_DELAY_MS = 2000
 
-local locked = {} ---@type table<string, integer> Buffers by URI.
+local held = {} ---@type table<string, { document: stet.Document, locked: boolean }> By URI.
 
 ---@param uri string
-local function unlock(uri)
-  local buffer = locked[uri]
-  locked[uri] = nil
-  if buffer and vim.api.nvim_buf_is_valid(buffer) then
-    vim.bo[buffer].modifiable = true
+---@param document stet.Document
+local function hold(uri, document)
+  local options = vim.bo[document.buffer]
+  document.edit_expected = options.modified
+  held[uri] = { document = document, locked = options.modifiable and not options.modified }
+  if held[uri].locked then
+    options.modifiable = false
+  end
+end
+
+---@param uri string
+local function release(uri)
+  local entry = held[uri]
+  held[uri] = nil
+  if entry and vim.api.nvim_buf_is_valid(entry.document.buffer) then
+    entry.document.edit_expected = false
+    if entry.locked then
+      vim.bo[entry.document.buffer].modifiable = true
+    end
+    documents.flush(entry.document)
   end
 end
 
@@ -25,21 +40,18 @@ function M.prepare(params, reply)
   for _, uri in ipairs(params.uris) do
     local document = documents.find(uri)
     if document then
+      release(uri)
+      hold(uri, document)
       documents.flush(document)
       table.insert(states, documents.state(document))
-      local options = vim.bo[document.buffer]
-      if options.modifiable and not options.modified then
-        options.modifiable = false
-        locked[uri] = document.buffer
-        uri_under_cursor = document.buffer == vim.api.nvim_get_current_buf() and uri or uri_under_cursor
-      end
+      uri_under_cursor = document.buffer == vim.api.nvim_get_current_buf() and uri or uri_under_cursor
     end
   end
   reply({ buffers = states })
   if uri_under_cursor then
-    -- A locked buffer would drop keys. While we wait they queue up, and land after the reload.
+    -- A key would race the edit, or be dropped by a locked buffer. While we wait, keys queue up.
     vim.wait(MAX_KEY_DELAY_MS, function()
-      return locked[uri_under_cursor] == nil
+      return held[uri_under_cursor] == nil
     end, 1)
   end
 end
@@ -61,7 +73,7 @@ end
 ---@param reply fun(result: { saved: string[] })
 function M.finish(params, reply)
   for _, uri in ipairs(params.uris) do
-    unlock(uri)
+    release(uri)
   end
   for _, file in ipairs(params.files or {}) do
     local ok, err = pcall(follow, file)
@@ -81,9 +93,9 @@ end
 
 ---A commit may have been cut short, so its files may or may not have changed.
 function M.on_sidecar_exit()
-  for uri, buffer in pairs(locked) do
-    unlock(uri)
-    pcall(disk.reload, buffer)
+  for uri, entry in pairs(held) do
+    release(uri)
+    pcall(disk.reload, entry.document.buffer)
   end
 end
 

@@ -94,7 +94,7 @@ function M.rename(buffer, path, overwritten)
     return
   end
   local old_path = vim.api.nvim_buf_get_name(buffer)
-  vim.api.nvim_buf_set_name(buffer, path)
+  vim.api.nvim_buf_set_name(buffer, vim.fn.fnamemodify(path, ':.'))
   -- Renaming leaves an empty buffer behind under the old name.
   for _, other in ipairs(vim.api.nvim_list_bufs()) do
     if other ~= buffer and vim.api.nvim_buf_get_name(other) == old_path then

@@ -16,6 +16,7 @@ local M = {}
 ---@field withheld boolean The sidecar does not have the true text, so it must not edit it.
 ---@field stamp? string Tells whether the text last sent is current.
 ---@field flush_due? boolean
+---@field edit_expected? boolean A commit is under way that must go into the buffer, even if it is saved meanwhile.
 
 -- With JSON's escapes, a larger text might not fit in one message.
 local MAX_TEXT_BYTES = 5 * 1024 * 1024
@@ -37,7 +38,7 @@ function M.state(document)
   local options = vim.bo[document.buffer]
   return {
     uri = document.uri,
-    modified = options.modified,
+    modified = options.modified or document.edit_expected == true,
     encoding = options.fileencoding ~= '' and options.fileencoding or nil,
     lossy = document.decoded_lossily or document.withheld,
   }
@@ -91,6 +92,13 @@ local function close(buffer)
   end
 end
 
+---@param buffer integer
+---@return boolean
+local function decoded_lossily(buffer)
+  local path = vim.api.nvim_buf_get_name(buffer)
+  return vim.fn.getfsize(path) > MAX_TEXT_BYTES or encoding.loses_bytes(path, vim.bo[buffer].fileencoding)
+end
+
 ---Tells the sidecar about a buffer afresh, if it holds a file.
 ---@param buffer integer
 function M.open(buffer)
@@ -110,8 +118,7 @@ function M.open(buffer)
     real_path = vim.fn.resolve(path),
     version = 0,
     withheld = false,
-    decoded_lossily = vim.fn.getfsize(path) > MAX_TEXT_BYTES
-      or encoding.loses_bytes(path, options.fileencoding),
+    decoded_lossily = decoded_lossily(buffer),
   }
   documents[buffer] = document
   vim.api.nvim_buf_attach(buffer, false, {
@@ -170,13 +177,27 @@ function M.watch(group)
       flush_soon(documents[buffer])
     end
   end
-  on({ 'BufReadPost', 'BufNewFile', 'BufFilePost', 'BufWritePost', 'FileChangedShellPost' }, function(buffer)
+  on({ 'BufReadPost', 'BufNewFile', 'BufFilePost', 'FileChangedShellPost' }, function(buffer)
     M.open(buffer)
-    -- These events come before the read or write has settled 'modified'.
+    -- These events come before the read has settled 'modified'.
     refresh(buffer)
   end)
   on({ 'BufUnload' }, close)
-  on({ 'BufModifiedSet' }, refresh)
+  -- Sent at once, so that tools read the buffer and not a file that is about to be rewritten.
+  on({ 'BufModifiedSet', 'BufWritePre' }, function(buffer)
+    if documents[buffer] then
+      M.flush(documents[buffer])
+    end
+  end)
+  on({ 'BufWritePost' }, function(buffer)
+    local document = documents[buffer]
+    if not document then
+      M.open(buffer)
+    elseif document.decoded_lossily then
+      document.decoded_lossily = decoded_lossily(buffer)
+    end
+    refresh(buffer)
+  end)
   on({ 'OptionSet' }, refresh, { 'modified', 'fileformat', 'fileencoding', 'endofline' })
 end
 

@@ -15,18 +15,24 @@ Pane.__index = Pane
 
 local namespace = vim.api.nvim_create_namespace('stet.invisible')
 
----Neovim spells out most invisible characters. This labels the rest.
+---Neovim spells out only some invisible characters, and joins others to the letter before.
 ---@param buffer integer
 ---@param lines string[]
 local function label_invisible(buffer, lines)
   vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
   for row, line in ipairs(lines) do
-    for column, character in line:gmatch('()(' .. format.NON_ASCII_CHARACTER .. ')') do
-      local name = format.invisible_name(character)
-      if name and vim.fn.strtrans(character) == character then
-        local label = { virt_text = { { name, 'StetDanger' } }, virt_text_pos = 'inline' }
-        vim.api.nvim_buf_set_extmark(buffer, namespace, row - 1, column - 1, label)
-      end
+    local names = {}
+    for character in line:gmatch(format.NON_ASCII_CHARACTER) do
+      names[#names + 1] = format.invisible_name(character)
+    end
+    if #names > 0 then
+      vim.api.nvim_buf_set_extmark(buffer, namespace, row - 1, 0, {
+        virt_text = {
+          { ('hidden: %s'):format(table.concat(names, '', 1, math.min(#names, 4))), 'StetDanger' },
+        },
+        sign_text = '!',
+        sign_hl_group = 'StetDanger',
+      })
     end
   end
 end
@@ -93,9 +99,9 @@ function Pane.new(name, path, preview, editable)
   self.after = create_buffer(('stet://%s/after/%s'):format(name, path), self.proposed, path)
   vim.bo[self.before].modifiable, vim.bo[self.after].modifiable = false, editable
 
-  -- With 'acwrite', quitting warns about amended text. Writing does nothing, so autosave decides nothing.
+  -- With 'acwrite', quitting warns about amended text. A write goes nowhere, so autosave decides nothing.
   vim.bo[self.after].buftype = 'acwrite'
-  vim.api.nvim_create_autocmd('BufWriteCmd', { buffer = self.after, callback = function() end })
+  vim.api.nvim_create_autocmd('BufWriteCmd', { buffer = self.after, command = 'setlocal nomodified' })
   vim.api.nvim_create_autocmd('BufReadCmd', {
     buffer = self.after,
     callback = function()
