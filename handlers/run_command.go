@@ -154,7 +154,7 @@ func runCommand(ctx context.Context, call *Call, spec jobs.Spec, onOutput func(s
 	}
 	var before *jobs.Snapshot
 	if !spec.Background {
-		before, spec.Progress = jobs.TakeSnapshot(call.Scope), onOutput
+		before, spec.Progress = call.Jobs.TakeSnapshot(call.Scope), onOutput
 	}
 	run, err := call.Jobs.Start(ctx, spec)
 	if err != nil {

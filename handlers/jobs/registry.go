@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"stet/guard/fault"
@@ -55,6 +56,7 @@ type Spec struct {
 type Registry struct {
 	observer Observer
 	running  sync.WaitGroup
+	listed   atomic.Pointer[listing]
 
 	mu sync.Mutex
 	// Both lists are oldest first.

@@ -143,7 +143,7 @@ func TestBackgroundJobsAreLimitedAndEndWithTheRegistry(t *testing.T) {
 func TestSnapshotsNameWhatChanged(t *testing.T) {
 	f := newFixture(t, nil)
 	f.finish("mkdir d; for name in same edited gone d/moved; do echo 1 >$name; done; echo '*.o' >.gitignore", Spec{})
-	before := TakeSnapshot(f.scope)
+	before := f.TakeSnapshot(f.scope)
 	if changed := before.ChangedSince(); changed == nil || len(changed) != 0 {
 		t.Errorf("with no change: %#v", changed)
 	}
@@ -151,8 +151,18 @@ func TestSnapshotsNameWhatChanged(t *testing.T) {
 	if changed := before.ChangedSince(); !slices.Equal(changed, []string{"d/moved", "e/moved", "edited", "gone", "new"}) {
 		t.Errorf("got %q", changed)
 	}
-	f.finish(fmt.Sprintf("touch $(seq %d)", maxSnapshotEntries), Spec{})
-	if before.ChangedSince() != nil || TakeSnapshot(f.scope) != nil {
+	for command, want := range map[string]string{"touch e/deep": "e/deep", "echo 3 >same": "same", ": >.gitignore": ".gitignore ignored.o"} {
+		for !f.list(f.scope).holds() {
+			time.Sleep(time.Millisecond)
+		}
+		reused := f.TakeSnapshot(f.scope)
+		f.finish(command, Spec{})
+		if got := strings.Join(reused.ChangedSince(), " "); got != want {
+			t.Errorf("%s, after a listing that was reused: got %q", command, got)
+		}
+	}
+	f.finish(fmt.Sprintf("touch $(seq %d)", maxListedEntries), Spec{})
+	if before.ChangedSince() != nil || f.TakeSnapshot(f.scope) != nil {
 		t.Error("a large workspace should give no answer")
 	}
 }

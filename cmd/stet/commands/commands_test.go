@@ -6,11 +6,11 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"stet/cmd/stet/stettest"
 	"stet/guard/fault"
 	"stet/server/wire"
 )
@@ -28,9 +28,9 @@ func eachSandbox(t *testing.T, test func(s *sidecar, sandbox string)) {
 
 func TestACommandWaitsForApprovalAndThenReports(t *testing.T) {
 	s := newSidecar(t, object{"env": object{"ADDED": "value"}})
-	s.must(os.WriteFile(filepath.Join(s.root, "open.txt"), []byte("disk"), 0o600))
-	s.must(s.owner.Notify("textDocument/didOpen", object{"textDocument": object{
-		"uri": "file://" + s.root + "/open.txt", "languageId": "plaintext", "version": 1, "text": "buffer",
+	s.Write("open.txt", "disk")
+	stettest.Must(s, s.owner.Notify("textDocument/didOpen", object{"textDocument": object{
+		"uri": "file://" + s.Root + "/open.txt", "languageId": "plaintext", "version": 1, "text": "buffer",
 	}}))
 	command := `printf '\033[1m%s\033[0m\377' "$ADDED"; cat ../open.txt >&2; touch made; exit 3`
 	proposal := s.call("run_command", object{"command": command, "working_dir": "sub"}).Proposal
@@ -42,7 +42,7 @@ func TestACommandWaitsForApprovalAndThenReports(t *testing.T) {
 
 func TestBadInputIsRefusedBeforeAnyoneIsAsked(t *testing.T) {
 	s := newSidecar(t, nil)
-	s.must(os.WriteFile(filepath.Join(s.root, "file"), nil, 0o600))
+	s.Write("file", "")
 	for _, bad := range []struct {
 		name  string
 		value any
@@ -67,7 +67,7 @@ func TestUnsandboxedAlwaysNeedsAPerson(t *testing.T) {
 		confined := s.run("touch ~/outside")
 		denied := *confined.ExitCode != 0 && strings.Contains(confined.Hint, "unsandboxed")
 		s.expect(confined.Sandbox == sandbox && denied == (sandbox != "none"), confined)
-		proposal := s.call("run_command", object{"command": "touch " + s.home + "/outside", "unsandboxed": true}).Proposal
+		proposal := s.call("run_command", object{"command": "touch " + s.Home + "/outside", "unsandboxed": true}).Proposal
 		s.expect(proposal.Sandbox == "none" && len(proposal.Warnings) == 1 && proposal.AlwaysAllow == "", proposal)
 		got := s.call("commit", object{"id": proposal.ID})
 		s.expect(*got.ExitCode == 0 && got.Sandbox == "none", got)
@@ -83,7 +83,7 @@ func TestASettingThatCannotBeEnforcedNeedsAPerson(t *testing.T) {
 func TestAlwaysAllowOutlastsTheSidecar(t *testing.T) {
 	s := newSidecar(t, nil)
 	s.needs("bubblewrap")
-	s.must(os.WriteFile(filepath.Join(s.root, ".env"), []byte("private"), 0o600))
+	s.Write(".env", "private")
 	assistant := s.attach("assistant")
 	proposal := s.run("cat .env").Proposal
 	s.expect(proposal.AlwaysAllow == "cat .env", proposal)
@@ -109,11 +109,11 @@ func TestOutputIsLiveAndTheEditorCanStopACommand(t *testing.T) {
 		})
 		result <- got
 	}()
-	first := <-progress
+	first := stettest.Receive(t, progress)
 	s.expect(first == "begun\n", first)
-	s.waitFor("the editor has the output", func() bool { return strings.Contains(s.heardSoFar(), `"stream":"stdout","text":"begun\n"`) })
+	stettest.WaitFor(s, "the editor has the output", func() bool { return strings.Contains(s.heardSoFar(), `"stream":"stdout","text":"begun\n"`) })
 	s.call("stopJob", object{"job_id": s.call("jobs", nil).Jobs[0].ID})
-	got := string(<-result)
+	got := string(stettest.Receive(t, result))
 	s.expect(strings.Contains(got, `"stopped":true`) && len(s.call("jobs", nil).Jobs) == 0, got)
 }
 
@@ -126,7 +126,7 @@ func TestABackgroundJobIsItsCallersAlone(t *testing.T) {
 	_, err := try(t.Context(), s.attach("another"), "job", object{"job_id": id, "stop": true})
 	s.expect(fault.Is(err, fault.NotFound), err)
 	again := s.attach("one")
-	s.waitFor("it has printed", func() bool { return strings.Contains(s.heardSoFar(), `"text":"a\n"`) })
+	stettest.WaitFor(s, "it has printed", func() bool { return strings.Contains(s.heardSoFar(), `"text":"a\n"`) })
 	got := s.callAs(again, "job", object{"job_id": id})
 	s.expect(got.Running && got.Stdout == "a\n" && got.ExitCode == nil, got)
 	s.run("touch go")
@@ -138,7 +138,7 @@ func TestEveryWayOfEndingLeavesNoProcess(t *testing.T) {
 	eachSandbox(t, func(s *sidecar, sandbox string) {
 		are := func(count int) {
 			s.Helper()
-			s.waitFor(fmt.Sprint(count, " linger"), func() bool { return s.lingering() == count })
+			stettest.WaitFor(s, fmt.Sprint(count, " linger"), func() bool { return s.lingering() == count })
 		}
 		inBackground := func() string {
 			defer are(2)
@@ -165,23 +165,23 @@ func TestEveryWayOfEndingLeavesNoProcess(t *testing.T) {
 		are(0)
 		s.start(object{"sandbox": strings.Replace(sandbox, "none", "off", 1), "auto_approve": "all"})
 		inBackground()
-		s.must(s.process.Process.Kill())
+		stettest.Must(s, s.process.Kill())
 		are(0)
 	})
 }
 
 func TestAFloodLeavesMemoryFlat(t *testing.T) {
-	size := "300M"
-	if os.Getenv("STET_STRESS") != "" {
-		size = "5G"
+	if stettest.Race {
+		t.Skip("the race detector's own memory would be measured")
 	}
+	size := fmt.Sprint(stettest.Sized(300, 5<<10), "M")
 	s := newSidecar(t, object{"auto_approve": "all"})
 	peakKiB := func() (peak int) {
-		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.Process.Pid))
-		s.must(err)
+		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.Pid))
+		stettest.Must(s, err)
 		_, line, _ := strings.Cut(string(status), "VmHWM:")
 		_, err = fmt.Sscan(line, &peak)
-		s.must(err)
+		stettest.Must(s, err)
 		return peak
 	}
 	s.run("true")

@@ -1,42 +1,25 @@
 //go:build linux
 
-// Package commands tests run_command and job through the built binary.
 package commands
 
 import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
-	"stet/guard"
+	"stet/cmd/stet/stettest"
 	"stet/server/client"
 	"stet/server/wire"
 )
 
-var binary string
+func TestMain(m *testing.M) { stettest.Main(m) }
 
-func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "stet-commands-")
-	if err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "stet")
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "..").CombinedOutput(); err != nil {
-		panic(string(output))
-	}
-	m.Run()
-}
-
-type object = map[string]any
+type object = stettest.Object
 
 // answer has the fields of every answer that these tests look at.
 type answer struct {
@@ -60,39 +43,24 @@ type answer struct {
 
 // sidecar is a running `stet serve`, with the test as its owner.
 type sidecar struct {
-	*testing.T
-	home, root string
-	process    *exec.Cmd
-	owner      *client.Client
+	*stettest.Machine
+	process *os.Process
+	owner   *client.Client
 
 	mu    sync.Mutex
 	heard strings.Builder
 }
 
 func newSidecar(t *testing.T, settings object) *sidecar {
-	base := guard.RealPath(t.TempDir())
-	s := &sidecar{T: t, home: filepath.Join(base, "home"), root: filepath.Join(base, "ws")}
-	s.must(os.Mkdir(s.home, 0o700))
-	s.must(os.MkdirAll(filepath.Join(s.root, "sub"), 0o700))
+	s := &sidecar{Machine: stettest.NewMachine(t)}
+	s.Write("sub/file", "")
 	s.start(settings)
 	return s
 }
 
 func (s *sidecar) start(settings object) {
-	process := exec.Command(binary, "serve", "--root", s.root)
-	process.Env, process.Stderr = []string{"HOME=" + s.home, "PATH=/usr/bin:/bin"}, os.Stderr
-	input, err := process.StdinPipe()
-	s.must(err)
-	output, err := process.StdoutPipe()
-	s.must(err)
-	s.must(process.Start())
-	s.Cleanup(func() { input.Close(); _ = process.Wait() })
-	s.process = process
-	s.owner, err = client.Own(context.Background(), struct {
-		io.Reader
-		io.WriteCloser
-	}{output, input}, client.Owner{Name: "editor", Capabilities: wire.Capabilities{Review: true}, Settings: settings, Handle: s.hear})
-	s.must(err)
+	owner, process := s.Serve(client.Owner{Name: "editor", Capabilities: wire.Capabilities{Review: true}, Settings: settings, Handle: s.hear})
+	s.owner, s.process = owner, process.Command.Process
 }
 
 func (s *sidecar) hear(_ context.Context, method string, params []byte) (any, error) {
@@ -108,13 +76,6 @@ func (s *sidecar) heardSoFar() string {
 	return s.heard.String()
 }
 
-func (s *sidecar) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
-}
-
 func (s *sidecar) expect(holds bool, got ...any) {
 	s.Helper()
 	if !holds {
@@ -124,8 +85,8 @@ func (s *sidecar) expect(holds bool, got ...any) {
 }
 
 func (s *sidecar) attach(name string) *client.Client {
-	assistant, err := client.Attach(context.Background(), s.owner.Socket, wire.AttachParams{Protocol: wire.AttachProtocol, Name: name, Root: s.root})
-	s.must(err)
+	assistant, err := client.Attach(context.Background(), s.owner.Socket, wire.AttachParams{Protocol: wire.AttachProtocol, Name: name, Root: s.Root})
+	stettest.Must(s, err)
 	s.Cleanup(assistant.Close)
 	return assistant
 }
@@ -141,7 +102,7 @@ func try(ctx context.Context, caller *client.Client, name string, params object)
 func (s *sidecar) callAs(caller *client.Client, name string, params object) answer {
 	s.Helper()
 	got, err := try(s.Context(), caller, name, params)
-	s.must(err)
+	stettest.Must(s, err)
 	return got
 }
 
@@ -162,7 +123,7 @@ func (s *sidecar) needs(sandbox string) {
 }
 
 func (s *sidecar) has(name string) bool {
-	_, err := os.Stat(filepath.Join(s.root, name))
+	_, err := os.Stat(s.Path(name))
 	return err == nil
 }
 
@@ -172,18 +133,9 @@ const linger = `for i in 1 2; do (exec -a "$PWD/lingering" sleep 600) & done; wa
 func (s *sidecar) lingering() (count int) {
 	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
 	for _, file := range files {
-		if line, _ := os.ReadFile(file); strings.HasPrefix(string(line), s.root+"/lingering") {
+		if line, _ := os.ReadFile(file); strings.HasPrefix(string(line), s.Root+"/lingering") {
 			count++
 		}
 	}
 	return count
-}
-
-func (s *sidecar) waitFor(what string, holds func() bool) {
-	s.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			s.Fatalf("gave up waiting until %s", what)
-		}
-	}
 }

@@ -1,0 +1,2 @@
+// Package commands tests run_command and job through the built binary, on Linux.
+package commands
