@@ -72,9 +72,11 @@ func (s *searcher) search(t target, room int) finding {
 	default:
 		err = s.searchDisk(t.File)
 	}
-	if errors.Is(err, lines.ErrUTF32) {
+	switch {
+	case err == nil || walk.Gone(err) || errors.Is(err, lines.ErrBinary) && s.only == nil:
+	case errors.Is(err, lines.ErrBinary) || errors.Is(err, lines.ErrUTF32):
 		s.found.whySkipped = err.Error()
-	} else if err != nil && !errors.Is(err, lines.ErrBinary) && !walk.Gone(err) {
+	default:
 		s.found.whySkipped = whyUnreadable(err)
 	}
 	if !s.found.isEmpty() {

@@ -46,6 +46,17 @@ func TestMarksEncodingsAndEndingsMatchAsCleanFilesDo(t *testing.T) {
 			result := f.expect(TextQuery{Query: query, Regexp: true}, "clean"+rest, "crlf"+rest, "mark"+rest, "utf16be"+rest, "utf16le"+rest)
 			f.same(result.Skipped, []string{"utf32"})
 		}
+		f.same(f.expect(TextQuery{Query: "ligne", Where: f.at("binary", Where{})}).Skipped, []string{"binary"})
+	})
+}
+
+func TestComposedAndDecomposedTextFindEachOther(t *testing.T) {
+	const composed, decomposed = "un caf\u00e9", "un cafe\u0301"
+	inEveryMode(t, files{"a " + composed: composed, "b " + decomposed: decomposed, "c cafe": "un cafe"}, func(f *fixture) {
+		for _, query := range []string{composed, decomposed} {
+			f.expect(TextQuery{Query: query}, "a "+composed+":1:1:"+composed, "b "+decomposed+":1:1:"+decomposed)
+			f.same(pathsOf(f.names(NameQuery{Pattern: query, CaseSensitive: true})), []string{"a " + composed, "b " + decomposed})
+		}
 	})
 }
 

@@ -30,7 +30,11 @@ func TestABlockIsNeverMissedAndSeldomNamedInVain(t *testing.T) {
 	texts := map[Column][]rune{}
 	for round := range 3000 {
 		text := randomText(random, 1+random.IntN(1<<random.IntN(11)))
-		column, _ := table.Add(signer.AppendSignatures(nil, []byte(string(text)))[0])
+		signature := signer.AppendSignatures(nil, []byte(string(text)))[0]
+		if round%5 == 0 {
+			signature.Squeeze()
+		}
+		column, _ := table.Add(signature)
 		if texts[column] = text; round%3 == 0 {
 			table.Remove(column)
 			delete(texts, column)

@@ -15,7 +15,8 @@ const (
 	// A signature's width is a power of two, so that halving it is one OR of its halves.
 	minWidthLog, maxWidthLog = 9, 14
 	// A signature is as narrow as it can be with no more than this share of its bits set.
-	maxFillPercent = 32
+	maxFillPercent      = 32
+	squeezedFillPercent = 54
 	// A block that would fill more of the widest signature, such as a minified
 	// script or base64, gets one for each of its pieces. These overlap by as
 	// much of a string as a query uses.
@@ -31,6 +32,12 @@ type Signature struct {
 }
 
 func (s Signature) widthLog() int { return bits.TrailingZeros(uint(len(s.words) * 64)) }
+
+// Bytes is the memory that the signature takes in a table.
+func (s Signature) Bytes() int { return 8 * len(s.words) }
+
+// Squeeze about halves the signature, which is then named in vain more often.
+func (s *Signature) Squeeze() { s.words = narrow(s.words, squeezedFillPercent) }
 
 // caseBits folds ASCII case in a word, and merges a few other bytes on the way.
 const caseBits = 0x2020202020202020
@@ -83,7 +90,7 @@ func (s *Signer) sign(folded []byte) []uint64 {
 	clear(s.seen[:])
 
 	start := len(s.words)
-	s.words = append(s.words, narrow(packed[:])...)
+	s.words = append(s.words, narrow(packed[:], maxFillPercent)...)
 	return s.words[start:]
 }
 
@@ -122,14 +129,14 @@ func bitAt(text []byte) uint64 {
 	return flag&^63 | flag&7<<3 | flag>>3&7
 }
 
-func narrow(words []uint64) []uint64 {
+func narrow(words []uint64, fillPercent int) []uint64 {
 	for len(words)*64 > 1<<minWidthLog {
 		low, high := words[:len(words)/2], words[len(words)/2:]
 		filled := 0
 		for i := range low {
 			filled += bits.OnesCount64(low[i] | high[i])
 		}
-		if filled*100 > maxFillPercent*64*len(low) {
+		if filled*100 > fillPercent*64*len(low) {
 			break
 		}
 		for i := range low {

@@ -11,6 +11,9 @@ const (
 // Groups are cut from slabs of 16 MiB, which take memory only as they are used.
 const slabRows = 1 << 18
 
+// SlackBytes is the most that a table holds in columns it has never used: a group of each width.
+const SlackBytes = 2 * rowWords * 8 << maxWidthLog
+
 type row [rowWords]uint64
 
 // group stores signatures of one width as columns, so that a query reads only the rows of its grams.

@@ -128,8 +128,11 @@ func (ix *Index) store(s *signing) {
 	if s.file.version != s.version {
 		return
 	}
-	known := s.content
+	known, squeeze := s.content, ix.isShortOfMemory()
 	for i := 0; i < len(known.blocks) && !known.unsigned; i++ {
+		if ix.signatureBytes += int64(s.signatures[i].Bytes()); squeeze {
+			s.signatures[i].Squeeze()
+		}
 		column, ok := ix.table.Add(s.signatures[i])
 		if !ok {
 			ix.removeBlocks(known.blocks[:i])
@@ -150,6 +153,14 @@ func (ix *Index) store(s *signing) {
 	ix.sequence++
 	known.sequence = ix.sequence
 	s.file.content.Store(known)
+}
+
+// isShortOfMemory reports whether the pending files would not fit, if they are like
+// those so far. Coarse signatures for all of them are far better than none for some.
+func (ix *Index) isShortOfMemory() bool {
+	const sampleFiles = 1000
+	expectedBytes := ix.signatureBytes / max(int64(ix.sequence), sampleFiles) * int64(len(ix.pending))
+	return expectedBytes+grams.SlackBytes > ix.shared.MemoryBytes-ix.shared.usedBytes.Load()
 }
 
 func (ix *Index) removeBlocks(blocks []block) {

@@ -72,9 +72,11 @@ type Index struct {
 	// owners has the file of each column.
 	owners []nodeID
 	// sequence counts the contents stored, so that a view can tell those newer than itself.
-	sequence  uint64
-	usedBytes int64
-	builders  int
+	sequence uint64
+	// signatureBytes adds up those contents' signatures, before any squeezing.
+	signatureBytes int64
+	usedBytes      int64
+	builders       int
 
 	// watcher is nil where stamps have to do.
 	watcher *watch.Watcher

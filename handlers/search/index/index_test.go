@@ -11,6 +11,7 @@ import (
 
 	"stet/guard"
 	"stet/guard/settings"
+	"stet/handlers/search/grams"
 	"stet/handlers/search/match"
 	"stet/handlers/search/walk"
 )
@@ -134,6 +135,30 @@ func TestLostEventsStartANewWatcher(t *testing.T) {
 	}
 	f.write("new/last", "and once more")
 	f.expect("and once more", "last")
+}
+
+func TestSignaturesGetCoarserBeforeFilesGoWithout(t *testing.T) {
+	ix := &Index{shared: &Shared{MemoryBytes: 20 << 20}}
+	ix.table.Reserve = ix.reserve
+	defer ix.table.Close()
+	for range 15_000 { // at 2 KiB each, half as much again as there is room for
+		(&file{}).moveTo(&ix.pending)
+	}
+	var text []byte
+	for i := range 1200 {
+		text = fmt.Appendf(text, "%x ", i*40503%65536)
+	}
+	var signer grams.Signer
+	for len(ix.pending) > 0 {
+		signer.Reset()
+		s := signing{file: ix.pending[0], content: &content{blocks: make([]block, 1)}, signatures: signer.AppendSignatures(nil, text)}
+		if size := s.signatures[0].Bytes(); size != 2<<10 {
+			t.Fatalf("a signature of %d bytes", size)
+		}
+		if ix.store(&s); s.content.unsigned {
+			t.Fatalf("no room for the last %d files", len(ix.pending))
+		}
+	}
 }
 
 func TestMemoryLimit(t *testing.T) {

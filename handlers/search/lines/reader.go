@@ -23,7 +23,7 @@ const (
 
 // Reasons why Open finds no text.
 var (
-	ErrBinary = errors.New("binary")
+	ErrBinary = errors.New("binary: it has a NUL in its first 8 KiB")
 	ErrUTF32  = errors.New("UTF-32 is not supported")
 )
 

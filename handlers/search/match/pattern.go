@@ -13,6 +13,8 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"stet/guard/fault"
 )
 
@@ -43,7 +45,7 @@ func Compile(query string, isRegexp, caseSensitive bool) (*Pattern, error) {
 	}
 	source, flags := query, syntax.Perl
 	if !isRegexp {
-		source = regexp.QuoteMeta(query)
+		source = literalSource(query)
 	}
 	if !caseSensitive {
 		flags |= syntax.FoldCase
@@ -77,6 +79,18 @@ func Compile(query string, isRegexp, caseSensitive bool) (*Pattern, error) {
 		pattern.addNeedle(literal, true)
 	}
 	return pattern, nil
+}
+
+// literalSource matches text in its composed and its decomposed form too. The
+// two look the same, and macOS programs often write the second.
+func literalSource(query string) string {
+	forms := []string{query, norm.NFC.String(query), norm.NFD.String(query)}
+	slices.Sort(forms)
+	forms = slices.Compact(forms)
+	for i, form := range forms {
+		forms[i] = regexp.QuoteMeta(form)
+	}
+	return strings.Join(forms, "|")
 }
 
 func badRegexp(err error) error {

@@ -80,7 +80,7 @@ func TestAgreesWithTheRegexpPackage(t *testing.T) {
 	for round := range 6000 {
 		isRegexp, caseSensitive := round%3 > 0, round%2 == 0
 		query := randomLiteral(random)
-		source := regexp.QuoteMeta(query)
+		source := literalSource(query)
 		if isRegexp {
 			query = randomRegexp(random, random.IntN(4))
 			source = query
