@@ -1,8 +1,6 @@
 package main
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"stet/server/mcp"
@@ -35,7 +33,7 @@ settings. Otherwise the MCP host asks you about each change.`,
 			return badUsage("--pending-after must be positive, not %v", *patience)
 		}
 		surviveClosedOutput()
-		return mcp.Serve(command.Context(), stdio{os.Stdin, os.Stdout}, mcp.Options{
+		return mcp.Serve(command.Context(), mcp.Options{
 			Root: root, RootNamed: flags.given != "", Settings: overrides, Version: buildVersion(), Patience: *patience,
 		})
 	}

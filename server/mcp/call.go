@@ -105,7 +105,7 @@ func (s *service) start(request *sdk.CallToolRequest, target *sidecar) *call {
 			c.setActivity(lastLine(progress.Message))
 		}
 	}
-	go func() {
+	s.workers.run(func() {
 		defer close(c.done)
 		defer cancel()
 		defer survive(&c.err)
@@ -113,7 +113,7 @@ func (s *service) start(request *sdk.CallToolRequest, target *sidecar) *call {
 		if c.err == nil && target.hosted {
 			c.result, c.err = s.review(ctx, request, c, report)
 		}
-	}()
+	})
 	return c
 }
 

@@ -50,6 +50,8 @@ type link struct {
 	options Options
 	// changed runs when calls start going to another sidecar.
 	changed func()
+	// relaying hears whether another process now does the work.
+	relaying func(bool)
 
 	mu     sync.Mutex
 	editor *sidecar
@@ -85,6 +87,9 @@ func (l *link) current(ctx context.Context, caller string) (*sidecar, error) {
 	if l.editor = found; lost || found != nil && l.own != nil {
 		l.news = append(l.news, describeSwitch(lost, found != nil))
 		l.changed()
+	}
+	if lost || found != nil {
+		l.relaying(found != nil)
 	}
 	if found != nil {
 		return found, nil

@@ -36,35 +36,3 @@ func failed(request *sdk.CallToolRequest, err error) *sdk.CallToolResult {
 	exact, _ := rpc.Marshal(data)
 	return withStructure(request, &sdk.CallToolResult{IsError: true, Content: text(describeFailure(err))}, exact)
 }
-
-// flatResult is a CallToolResult of text alone. The SDK's type encodes and then
-// rescans its text at each of three levels, which costs more than reading the file did.
-type flatResult struct {
-	sdk.ResultBase
-	Content    []flatText `json:"content"`
-	IsError    bool       `json:"isError,omitempty"`
-	ResultType string     `json:"resultType,omitempty"`
-}
-
-type flatText struct {
-	Type string `json:"type"`
-	Text string `json:"text"`
-}
-
-func flatten(result *sdk.CallToolResult, session *sdk.ServerSession) sdk.Result {
-	if result.StructuredContent != nil || result.InputRequests != nil {
-		return result
-	}
-	flat := &flatResult{IsError: result.IsError}
-	if asksInResults(session) {
-		flat.ResultType = "complete"
-	}
-	for _, content := range result.Content {
-		said, isText := content.(*sdk.TextContent)
-		if !isText {
-			return result
-		}
-		flat.Content = append(flat.Content, flatText{"text", said.Text})
-	}
-	return flat
-}

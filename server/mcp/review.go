@@ -34,13 +34,18 @@ func (s *service) review(ctx context.Context, request *sdk.CallToolRequest, c *c
 	report(wire.Progress{ProposalID: proposal.ID})
 	answer, err := s.ask(ctx, request, c, &sdk.ElicitParams{Message: describeProposal(*proposal, bytes.Clone(c.arguments)), RequestedSchema: jsontext.Value(answerSchema)})
 	c.setActivity("")
+	ending := wire.Withdrawn
+	if fault.Is(err, fault.NeedsReview) {
+		ending = string(fault.NeedsReview)
+	}
 	if err == nil {
+		ending = "" // a person decided
 		comment, _ := answer.Content["comment"].(string)
 		if err = refusal(answer.Action, comment); err == nil {
 			return c.sidecar.Commit(ctx, wire.CommitParams{ID: proposal.ID, Comment: comment}, report)
 		}
 	}
-	_ = c.sidecar.Call(context.WithoutCancel(ctx), wire.Reject, wire.RejectParams{ID: proposal.ID}, &wire.Resolution{})
+	_ = c.sidecar.Call(context.WithoutCancel(ctx), wire.Reject, wire.RejectParams{ID: proposal.ID, Status: ending}, &wire.Resolution{})
 	return nil, err
 }
 

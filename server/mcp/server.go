@@ -11,8 +11,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -53,27 +55,44 @@ func (o Options) checkRoot() error {
 type service struct {
 	options   Options
 	server    *sdk.Server
+	session   atomic.Pointer[sdk.ServerSession]
 	tools     []*sdk.Tool
 	link      *link
+	workers   *workers
 	jobs      jobs
 	questions questions
 	// life ends with the process. present ends sooner, when the host can send no more.
 	life, present context.Context
 }
 
-// Serve answers the MCP host on stream until it leaves or ctx ends.
-func Serve(ctx context.Context, stream io.ReadWriteCloser, options Options) error {
+// Serve answers the MCP host on this process's stdio until it leaves or ctx ends.
+func Serve(ctx context.Context, options Options) error {
+	input, restoreInput, inputIsPolled := polled(os.Stdin)
+	output, restoreOutput, _ := polled(os.Stdout)
+	defer restoreInput() // last, as the two may be one socket
+	defer restoreOutput()
+	stream := struct {
+		io.Reader
+		io.WriteCloser
+	}{input, output}
 	life, end := context.WithCancel(ctx)
 	defer end()
 	present, left := context.WithCancel(life)
 	defer left()
-	s := &service{options: options, life: life, present: present}
-	s.link = &link{options: options, changed: s.announceTools}
+	s := &service{options: options, workers: newWorkers(), life: life, present: present}
+	s.link = &link{options: options, changed: s.announceTools, relaying: func(only bool) {
+		// Passing messages on is fastest on one thread, which never has to wake another.
+		if only && inputIsPolled {
+			runtime.GOMAXPROCS(1)
+		} else {
+			runtime.SetDefaultGOMAXPROCS()
+		}
+	}}
 	defer s.link.close()
 	if err := options.checkRoot(); err != nil {
 		fmt.Fprintf(os.Stderr, "stet: %s\n", wire.Visible(describeFailure(err)))
 	}
-	s.server = sdk.NewServer(&sdk.Implementation{Name: "stet", Version: options.Version}, &sdk.ServerOptions{
+	s.server = sdk.NewServer(s.identity(), &sdk.ServerOptions{
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}},
 	})
 	for _, tool := range handlers.Catalogue(false) {
@@ -81,20 +100,25 @@ func Serve(ctx context.Context, stream io.ReadWriteCloser, options Options) erro
 	}
 	s.announceTools()
 	s.server.AddReceivingMiddleware(s.adapt)
-	session, err := s.server.Connect(life, newTransport(stream, left), nil)
+	session, err := s.server.Connect(life, newTransport(stream, s.shortcut, left), nil)
 	if err != nil {
 		return err
 	}
+	s.session.Store(session)
 	ended := make(chan error, 1)
 	go func() { ended <- session.Wait() }()
 	select {
 	case err = <-ended:
-	case <-ctx.Done(): // closing the session would wait for a read of stdin
+	case <-ctx.Done(): // closing the session could wait for a read of stdin
 	}
 	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
+}
+
+func (s *service) identity() *sdk.Implementation {
+	return &sdk.Implementation{Name: "stet", Version: s.options.Version}
 }
 
 func declare(tool *handlers.Tool) *sdk.Tool {
@@ -135,8 +159,6 @@ func (s *service) adapt(next sdk.MethodHandler) sdk.MethodHandler {
 					return !slices.ContainsFunc(offered, func(o wire.Tool) bool { return o.Name == tool.Name })
 				})
 			}
-		case *sdk.CallToolResult:
-			return flatten(result, request.GetSession().(*sdk.ServerSession)), nil
 		}
 		return result, nil
 	}

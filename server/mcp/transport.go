@@ -29,12 +29,20 @@ const (
 type transport struct {
 	frames rpc.Frames
 	stream io.Closer
-	atEnd  func()
+	// shortcut may give a function that answers a request in place of the SDK.
+	shortcut func(*jsonrpc.Request) func(context.Context) *jsonrpc.Response
+	atEnd    func()
 
-	places chan struct{}
-	mu     sync.Mutex
-	// wanted has each open request, and is false for one that the host has cancelled.
-	wanted map[jsonrpc.ID]bool
+	workers *workers
+	places  chan struct{}
+	mu      sync.Mutex
+	open    map[jsonrpc.ID]openRequest
+}
+
+// openRequest has a context that ends if the host cancels the request.
+type openRequest struct {
+	wanted context.Context
+	cancel context.CancelFunc
 }
 
 type envelope struct {
@@ -45,10 +53,10 @@ type envelope struct {
 	Error   *jsonrpc.Error `json:"error,omitzero"`
 }
 
-func newTransport(stream io.ReadWriteCloser, atEnd func()) *transport {
+func newTransport(stream io.ReadWriteCloser, shortcut func(*jsonrpc.Request) func(context.Context) *jsonrpc.Response, atEnd func()) *transport {
 	return &transport{
-		frames: rpc.LineFrames(stream), stream: stream, atEnd: atEnd,
-		places: make(chan struct{}, maxOpenRequests), wanted: map[jsonrpc.ID]bool{},
+		frames: rpc.LineFrames(stream), stream: stream, shortcut: shortcut, atEnd: atEnd,
+		workers: newWorkers(), places: make(chan struct{}, maxOpenRequests), open: map[jsonrpc.ID]openRequest{},
 	}
 }
 
@@ -71,9 +79,22 @@ func (t *transport) Read(ctx context.Context) (jsonrpc.Message, error) {
 			t.refuse(ctx, jsonrpc.ID{}, "send one JSON-RPC message a line; batches are not supported")
 			continue
 		}
-		if request, ok := message.(*jsonrpc.Request); !ok || t.admit(ctx, request) {
+		request, _ := message.(*jsonrpc.Request)
+		if request != nil && request.Method == "notifications/cancelled" {
+			t.cancel(request.Params)
+		}
+		if request == nil || !request.IsCall() || request.Method == "subscriptions/listen" { // which stays open for good
 			return message, nil
 		}
+		wanted, admitted := t.admit(ctx, request.ID)
+		if !admitted {
+			continue
+		}
+		answer := t.shortcut(request)
+		if answer == nil {
+			return message, nil
+		}
+		t.workers.run(func() { _ = t.Write(ctx, answer(wanted)) })
 	}
 }
 
@@ -89,28 +110,23 @@ func decode(frame []byte) (jsonrpc.Message, error) {
 	return &jsonrpc.Request{ID: id, Method: request.Method, Params: []byte(request.Params)}, err
 }
 
-func (t *transport) admit(ctx context.Context, request *jsonrpc.Request) bool {
-	if request.Method == "notifications/cancelled" {
-		t.noteCancel(request.Params)
-	}
-	if !request.IsCall() || request.Method == "subscriptions/listen" { // the latter stays open for good
-		return true
-	}
-	if !t.takePlace(floodPatience) {
-		t.refuse(ctx, request.ID, "too many requests are open; wait for earlier ones to finish")
-		return false
-	}
+func (t *transport) admit(ctx context.Context, id jsonrpc.ID) (wanted context.Context, admitted bool) {
 	t.mu.Lock()
-	_, taken := t.wanted[request.ID]
-	if !taken {
-		t.wanted[request.ID] = true
-	}
+	_, taken := t.open[id]
 	t.mu.Unlock()
 	if taken {
-		<-t.places
 		t.refuse(ctx, jsonrpc.ID{}, "an open request already has this id")
+		return nil, false
 	}
-	return !taken
+	if !t.takePlace(floodPatience) {
+		t.refuse(ctx, id, "too many requests are open; wait for earlier ones to finish")
+		return nil, false
+	}
+	wanted, cancel := context.WithCancel(context.Background())
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.open[id] = openRequest{wanted, cancel}
+	return wanted, true
 }
 
 func (t *transport) takePlace(patience time.Duration) bool {
@@ -136,7 +152,7 @@ func (t *transport) awaitAnswers() {
 	}
 }
 
-func (t *transport) noteCancel(params []byte) {
+func (t *transport) cancel(params []byte) {
 	var cancelled struct {
 		ID any `json:"requestId"`
 	}
@@ -144,8 +160,8 @@ func (t *transport) noteCancel(params []byte) {
 	id, _ := jsonrpc.MakeID(cancelled.ID)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.wanted[id] {
-		t.wanted[id] = false
+	if request, ok := t.open[id]; ok {
+		request.cancel()
 	}
 }
 
@@ -157,13 +173,13 @@ func (t *transport) refuse(ctx context.Context, id jsonrpc.ID, why string) {
 func (t *transport) Write(ctx context.Context, message jsonrpc.Message) error {
 	if response, ok := message.(*jsonrpc.Response); ok {
 		t.mu.Lock()
-		wanted, open := t.wanted[response.ID]
-		delete(t.wanted, response.ID)
+		request, open := t.open[response.ID]
+		delete(t.open, response.ID)
 		t.mu.Unlock()
 		if open {
 			defer func() { <-t.places }()
 		}
-		if open && !wanted {
+		if open && request.wanted.Err() != nil {
 			return nil // hosts treat an answer to a cancelled request as a protocol error
 		}
 	}

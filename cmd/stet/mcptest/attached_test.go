@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"stet/cmd/stet/stettest"
 	"stet/server/client"
 	"stet/server/wire"
 )
@@ -15,19 +16,21 @@ import (
 var read = object{"path": "a.txt"}
 
 func (e *editor) open(path, text string) {
-	must(e.t, e.Notify("textDocument/didOpen", object{"textDocument": object{"uri": "file://" + path, "languageId": "", "version": 1, "text": text}}))
+	stettest.Must(e.t, e.Notify("textDocument/didOpen", object{"textDocument": object{"uri": "file://" + path, "languageId": "", "version": 1, "text": text}}))
 	e.settle()
 }
 
 // settle returns once earlier notifications have taken effect.
-func (e *editor) settle() { must(e.t, e.Call(e.t.Context(), wire.Status, object{}, &object{})) }
+func (e *editor) settle() {
+	stettest.Must(e.t, e.Call(e.t.Context(), wire.Status, object{}, &object{}))
+}
 
 func TestAttachesFromASubdirectoryWithALongHome(t *testing.T) {
 	p := newProject(t)
-	p.home = filepath.Join(p.home, strings.Repeat("h", 200))
-	p.write("sub/b.txt", "saved\n")
-	p.editor(nil).open(p.root+"/sub/b.txt", "typed\n")
-	p.dir = filepath.Join(p.root, "sub")
+	p.Env = append(p.Env, "HOME="+filepath.Join(p.Home, strings.Repeat("h", 200)))
+	p.Write("sub/b.txt", "saved\n")
+	p.editor(nil).open(p.Root+"/sub/b.txt", "typed\n")
+	p.dir = filepath.Join(p.Root, "sub")
 	h := p.host()
 	expect(t, h.call("read_file", object{"path": "b.txt"}).text(), "unsaved=true", "typed")
 	expect(t, h.call("read_file", object{"path": "../a.txt"}).text(), "outside_workspace: ")
@@ -36,11 +39,11 @@ func TestAttachesFromASubdirectoryWithALongHome(t *testing.T) {
 func TestChoosesTheTerminalsEditorElseTheFocusedOne(t *testing.T) {
 	p := newProject(t)
 	first, second := p.editor(nil), p.editor(nil)
-	second.open(p.root+"/a.txt", "second\n")
-	must(t, first.Notify(wire.Focus, object{}))
-	first.open(p.root+"/a.txt", "first\n")
+	second.open(p.Root+"/a.txt", "second\n")
+	stettest.Must(t, first.Notify(wire.Focus, object{}))
+	first.open(p.Root+"/a.txt", "first\n")
 	expect(t, p.host().call("read_file", read).text(), "first")
-	p.env = []string{"STET_SOCKET=" + second.Socket}
+	p.Env = append(p.Env, "STET_SOCKET="+second.Socket)
 	expect(t, p.host().call("read_file", read).text(), "second")
 }
 
@@ -51,7 +54,7 @@ func TestFollowsEditorsAsTheyComeAndGo(t *testing.T) {
 	job := object{"job_id": h.call("run_command", object{"command": "sleep 60", "background": true}).Result.StructuredContent["job_id"]}
 
 	e := p.editor(object{"read_only": true})
-	e.open(p.root+"/a.txt", "typed\n")
+	e.open(p.Root+"/a.txt", "typed\n")
 	expect(t, h.call("read_file", read).text(), "typed", "now attached")
 	h.notice("notifications/tools/list_changed")
 	expect(t, fmt.Sprint(h.request("tools/list", object{}).Result.Tools), "read_file", "{job}", "!patch_file")
@@ -66,21 +69,21 @@ func TestFollowsEditorsAsTheyComeAndGo(t *testing.T) {
 func TestTheEditorsEndFailsAWaitingCall(t *testing.T) {
 	for name, end := range map[string]func(*editor){
 		"exit":  (*editor).quit,
-		"crash": func(e *editor) { _ = e.command.Process.Kill() },
+		"crash": func(e *editor) { _ = e.Command.Process.Kill() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t)
 			e, h := p.editor(nil), p.host("--auto-approve", "all")
 			h.begin("patch_file", patch)
-			receive(t, e.proposed)
+			stettest.Receive(t, e.proposed)
 			end(e)
-			answer := receive(t, h.answers)
+			answer := stettest.Receive(t, h.answers)
 			expect(t, answer.text(), "editor", "closed")
 			if !answer.Result.IsError {
 				t.Error("the call did not fail")
 			}
 			expect(t, h.call("read_file", read).text(), original)
-			p.expectFile(original)
+			p.Expect("a.txt", original)
 		})
 	}
 }
@@ -89,18 +92,18 @@ func TestAHostThatGivesUpWithdrawsItsProposal(t *testing.T) {
 	for name, giveUp := range map[string]func(*host){
 		"cancel":     func(h *host) { h.cancelLast(); h.call("read_file", read) },
 		"disconnect": func(h *host) { h.Close() },
-		"crash":      func(h *host) { _ = h.command.Process.Kill() },
+		"crash":      func(h *host) { _ = h.Command.Process.Kill() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t)
 			e, h := p.editor(nil), p.host()
 			h.meta["progressToken"] = "mine"
 			h.begin("patch_file", patch)
-			expect(t, receive(t, e.proposed).Caller, "test-assistant")
+			expect(t, stettest.Receive(t, e.proposed).Caller, "test-assistant")
 			expect(t, fmt.Sprint(h.notice("notifications/progress")), "mine", "review")
 			giveUp(h)
 			e.expectResolved(wire.Withdrawn)
-			p.expectFile(original)
+			p.Expect("a.txt", original)
 		})
 	}
 }
@@ -117,22 +120,22 @@ func TestAReviewOutlastsItsRequest(t *testing.T) {
 	p := newProject(t)
 	e, h := p.editor(nil), p.host("--pending-after", "1ms")
 	id := h.pendingJob(h.call("patch_file", patch))
-	proposal := receive(t, e.proposed)
+	proposal := stettest.Receive(t, e.proposed)
 	h.pendingJob(h.call("job", object{"jobId": id, "wait_secs": "0"}))
 	e.approve(proposal)
 	e.expectResolved(wire.Committed)
 	expect(t, h.finish(object{"job_id": id}), "committed a.txt")
-	p.expectFile("one\nTWO\n")
+	p.Expect("a.txt", "one\nTWO\n")
 
 	id = h.pendingJob(h.call("delete_file", read))
-	receive(t, e.proposed)
+	stettest.Receive(t, e.proposed)
 	expect(t, h.finish(object{"job_id": id, "stop": true}), "stopped")
 	e.expectResolved(wire.Withdrawn)
 
 	id = h.pendingJob(h.call("delete_file", read))
-	must(t, e.Call(t.Context(), wire.Reject, wire.RejectParams{ID: receive(t, e.proposed).ID, Reason: "keep it"}, &object{}))
+	stettest.Must(t, e.Call(t.Context(), wire.Reject, wire.RejectParams{ID: stettest.Receive(t, e.proposed).ID, Reason: "keep it"}, &object{}))
 	expect(t, h.finish(object{"job_id": id}), "rejected: ", "keep it")
-	p.expectFile("one\nTWO\n")
+	p.Expect("a.txt", "one\nTWO\n")
 }
 
 // finish asks about a job until it has an outcome.
@@ -148,9 +151,9 @@ func TestAnAssistantCannotDecide(t *testing.T) {
 	p := newProject(t)
 	e, h := p.editor(nil), p.host("--auto-approve", "all")
 	h.begin("patch_file", patch)
-	proposal := receive(t, e.proposed)
-	socket, err := client.Attach(t.Context(), e.Socket, wire.AttachParams{Name: "test-editor", Root: p.root})
-	must(t, err)
+	proposal := stettest.Receive(t, e.proposed)
+	socket, err := client.Attach(t.Context(), e.Socket, wire.AttachParams{Name: "test-editor", Root: p.Root})
+	stettest.Must(t, err)
 	defer socket.Close()
 	for method, params := range map[string]object{
 		wire.Commit: {"id": proposal.ID}, wire.Reject: {"id": proposal.ID}, wire.Proposals: {}, wire.Configure: {"auto_approve": "all"},
@@ -160,7 +163,7 @@ func TestAnAssistantCannotDecide(t *testing.T) {
 		expect(t, h.request(method, params).text(), "protocol error")
 	}
 	expect(t, h.answer(patch, proposal.ID, "accept").text(), "unknown_proposal: ")
-	p.expectFile(original)
+	p.Expect("a.txt", original)
 	e.approve(proposal)
-	expect(t, receive(t, h.answers).text(), "committed")
+	expect(t, stettest.Receive(t, h.answers).text(), "committed")
 }

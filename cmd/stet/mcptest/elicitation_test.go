@@ -5,6 +5,8 @@ package mcptest
 import (
 	"strings"
 	"testing"
+
+	"stet/cmd/stet/stettest"
 )
 
 // answer repeats a patch_file call with the answer to a question.
@@ -27,7 +29,7 @@ func TestAnAnswerToNoQuestionChangesNothing(t *testing.T) {
 			// On its own, stet mcp is the sidecar's owner; the assistant still has only the tools.
 			expect(t, h.call("configure", object{"auto_approve": "all"}).text(), "protocol error")
 			expect(t, h.call("proposals", object{}).text(), "protocol error")
-			p.expectFile(original)
+			p.Expect("a.txt", original)
 		})
 	}
 }
@@ -43,18 +45,28 @@ func TestATokenApprovesOneRequestOnce(t *testing.T) {
 	token = ask()
 	expect(t, h.answer(patch, token, "decline").text(), "rejected: ")
 	expect(t, h.answer(patch, token, "accept").text(), "unknown_proposal: ")
-	p.expectFile(original)
+	p.Expect("a.txt", original)
 
 	token = ask()
 	expect(t, h.answer(patch, token, "accept").text(), "committed")
-	p.expectFile("one\nTWO\n")
-	p.write("a.txt", original)
+	p.Expect("a.txt", "one\nTWO\n")
+	p.Write("a.txt", original)
 	expect(t, h.answer(patch, token, "accept").text(), "unknown_proposal: ")
 
 	token = ask()
-	p.write("a.txt", "one\nmine\n")
+	p.Write("a.txt", "one\nmine\n")
 	expect(t, h.answer(patch, token, "accept").text(), "stale: ")
-	p.expectFile("one\nmine\n")
+	p.Expect("a.txt", "one\nmine\n")
+}
+
+func TestReadingASecretIsAskedLikeAChange(t *testing.T) {
+	p := newProject(t)
+	p.Write(".env", "K=hunter2\n")
+	h, secret := p.host2026(), object{"path": ".env"}
+	h.call("read_file", read)
+	asked := h.call("read_file", secret)
+	expect(t, asked.text()+asked.Result.InputRequests["review"].Params.Message, ".env", "!hunter2")
+	expect(t, h.answer(secret, asked.Result.RequestState, "accept").text(), "unknown_proposal: ")
 }
 
 func TestDroppedQuestionsDoNotFillTheQueue(t *testing.T) {
@@ -75,7 +87,7 @@ func TestALateAnswerCountsUnlessTheCallWasCancelled(t *testing.T) {
 	}
 	h := p.host()
 	h.begin("patch_file", patch)
-	question := receive(t, h.asked)
+	question := stettest.Receive(t, h.asked)
 	h.cancelLast()
 	h.notice("notifications/cancelled")
 	accept(h, question)
@@ -83,14 +95,14 @@ func TestALateAnswerCountsUnlessTheCallWasCancelled(t *testing.T) {
 
 	h = p.host("--pending-after", "1ms")
 	id := h.pendingJob(h.call("patch_file", patch))
-	accept(h, receive(t, h.asked))
+	accept(h, stettest.Receive(t, h.asked))
 	expect(t, h.finish(object{"job_id": id}), "committed")
-	p.expectFile("one\nTWO\n")
+	p.Expect("a.txt", "one\nTWO\n")
 }
 
 func TestTheQuestionShowsWhatWillHappen(t *testing.T) {
 	p := newProject(t)
-	p.write(".env", "OLD=hunter2\n")
+	p.Write(".env", "OLD=hunter2\n")
 	h := p.host2026()
 	question := func(tool string, arguments object) string {
 		return h.call(tool, arguments).Result.InputRequests["review"].Params.Message

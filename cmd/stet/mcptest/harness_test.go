@@ -8,66 +8,23 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
-	"fmt"
-	"io"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
+	"stet/cmd/stet/stettest"
 	"stet/server/client"
 	"stet/server/wire"
 )
 
-// patience only ends a test that would hang.
-const patience = 30 * time.Second
+type object = stettest.Object
 
-var binary string
+func TestMain(m *testing.M) { stettest.Main(m) }
 
-type object = map[string]any
-
-func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "stet-mcptest")
-	if err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "stet")
-	if output, err := exec.Command("go", "build", "-o", binary, "..").CombinedOutput(); err != nil {
-		panic(fmt.Sprintf("building stet: %v\n%s", err, output))
-	}
-	m.Run()
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func receive[T any](t testing.TB, from <-chan T) T {
-	t.Helper()
-	select {
-	case value, open := <-from:
-		if open {
-			return value
-		}
-	case <-time.After(patience):
-	}
-	t.Fatal("nothing more came")
-	panic("unreachable")
-}
-
-// project is a workspace with a.txt in it, and a home directory.
+// project is a workspace with a.txt in it.
 type project struct {
-	t          testing.TB
-	home, root string
+	*stettest.Machine
 	// dir is where processes start.
 	dir string
-	env []string
 }
 
 const original = "one\ntwo\n"
@@ -76,63 +33,30 @@ var patch = object{"path": "a.txt", "old_text": "two", "new_text": "TWO"}
 
 func newProject(t *testing.T) *project {
 	t.Parallel()
-	base, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
-	p := &project{t: t, home: filepath.Join(base, "home"), root: filepath.Join(base, "ws"), dir: filepath.Join(base, "ws")}
-	must(t, os.Mkdir(p.home, 0o700))
-	p.write("a.txt", original)
-	return p
+	machine := stettest.NewMachine(t)
+	machine.Write("a.txt", original)
+	return &project{machine, machine.Root}
 }
 
-func (p *project) write(name, content string) {
-	must(p.t, os.MkdirAll(filepath.Dir(filepath.Join(p.root, name)), 0o755))
-	must(p.t, os.WriteFile(filepath.Join(p.root, name), []byte(content), 0o644))
-}
-
-func (p *project) expectFile(want string) {
-	p.t.Helper()
-	if got, err := os.ReadFile(filepath.Join(p.root, "a.txt")); string(got) != want {
-		p.t.Fatalf("a.txt holds %q (%v), want %q", got, err, want)
-	}
-}
-
-type process struct {
-	io.Reader
-	io.WriteCloser
-	command *exec.Cmd
-}
-
-// start gives the process only HOME and PATH, as MCP hosts do.
-func (p *project) start(arguments ...string) process {
-	command := exec.Command(binary, arguments...)
-	command.Dir, command.Stderr = p.dir, os.Stderr
-	command.Env = append([]string{"HOME=" + p.home, "PATH=" + os.Getenv("PATH")}, p.env...)
-	input, err := command.StdinPipe()
-	must(p.t, err)
-	output, err := command.StdoutPipe()
-	must(p.t, err)
-	must(p.t, command.Start())
-	p.t.Cleanup(func() {
-		input.Close()
-		defer time.AfterFunc(patience, func() { _ = command.Process.Kill(); p.t.Error("the process outlived its input") }).Stop()
-		_ = command.Wait()
-	})
-	return process{output, input, command}
+func (p *project) start(arguments ...string) *stettest.Process {
+	command := p.Command(arguments...)
+	command.Dir = p.dir
+	return p.Start(command)
 }
 
 type editor struct {
 	*client.Client
-	process
+	*stettest.Process
 	t        testing.TB
 	proposed chan *wire.Proposal
 	resolved chan wire.Resolution
 }
 
 func (p *project) editor(settings object) *editor {
-	e := &editor{process: p.start("serve"), t: p.t, proposed: make(chan *wire.Proposal, 256), resolved: make(chan wire.Resolution, 256)}
+	e := &editor{Process: p.start("serve"), t: p, proposed: make(chan *wire.Proposal, 256), resolved: make(chan wire.Resolution, 256)}
 	var err error
-	e.Client, err = client.Own(p.t.Context(), e.process, client.Owner{
-		Name: "test-editor", Folders: []string{p.root}, Capabilities: wire.Capabilities{Review: true}, Settings: settings,
+	e.Client, err = client.Own(p.Context(), e.Process, client.Owner{
+		Name: "test-editor", Folders: []string{p.Root}, Capabilities: wire.Capabilities{Review: true}, Settings: settings,
 		Handle: func(_ context.Context, method string, params []byte) (any, error) {
 			var news struct {
 				wire.Resolution
@@ -148,19 +72,19 @@ func (p *project) editor(settings object) *editor {
 			return nil, nil
 		},
 	})
-	must(p.t, err)
+	stettest.Must(p, err)
 	return e
 }
 
 func (e *editor) approve(proposal *wire.Proposal) {
 	e.t.Helper()
 	_, err := e.Commit(e.t.Context(), wire.CommitParams{ID: proposal.ID}, nil)
-	must(e.t, err)
+	stettest.Must(e.t, err)
 }
 
 func (e *editor) expectResolved(status string) {
 	e.t.Helper()
-	if got := receive(e.t, e.resolved); got.Status != status {
+	if got := stettest.Receive(e.t, e.resolved); got.Status != status {
 		e.t.Fatalf("the proposal ended as %+v, want %s", got, status)
 	}
 }
@@ -169,7 +93,7 @@ func (e *editor) expectResolved(status string) {
 func (e *editor) quit() {
 	e.WriteCloser.Close()
 	<-e.Done()
-	_ = e.command.Wait()
+	_ = e.Command.Wait()
 }
 
 type message struct {
@@ -200,7 +124,7 @@ func (m message) text() (all string) {
 
 // host is an MCP host that sends whatever a test tells it to.
 type host struct {
-	process
+	*stettest.Process
 	t            testing.TB
 	lastID       int
 	instructions string
@@ -210,7 +134,7 @@ type host struct {
 }
 
 func (p *project) connect(flags ...string) *host {
-	h := &host{process: p.start(append([]string{"mcp"}, flags...)...), t: p.t, meta: object{}}
+	h := &host{Process: p.start(append([]string{"mcp"}, flags...)...), t: p, meta: object{}}
 	h.answers, h.asked, h.notices = make(chan message, 4096), make(chan message, 64), make(chan message, 4096)
 	go func() {
 		defer close(h.answers)
@@ -220,7 +144,7 @@ func (p *project) connect(flags ...string) *host {
 			var m message
 			switch err := json.Unmarshal(lines.Bytes(), &m); {
 			case err != nil:
-				p.t.Errorf("stdout has %q: %v", lines.Bytes(), err)
+				p.Errorf("stdout has %q: %v", lines.Bytes(), err)
 			case m.Method == "":
 				h.answers <- m
 			case m.ID != nil:
@@ -251,7 +175,7 @@ func (p *project) host2026(flags ...string) *host {
 
 func (h *host) send(m object) {
 	m["jsonrpc"] = "2.0"
-	must(h.t, json.NewEncoder(h).Encode(m))
+	stettest.Must(h.t, json.NewEncoder(h).Encode(m))
 }
 
 func (h *host) post(method string, params object) {
@@ -263,7 +187,7 @@ func (h *host) post(method string, params object) {
 func (h *host) request(method string, params object) message {
 	h.t.Helper()
 	h.post(method, params)
-	answer := receive(h.t, h.answers)
+	answer := stettest.Receive(h.t, h.answers)
 	if answer.ID != float64(h.lastID) {
 		h.t.Fatalf("request %d was followed by the answer %+v", h.lastID, answer)
 	}
@@ -287,7 +211,7 @@ func (h *host) cancelLast() {
 func (h *host) notice(method string) object {
 	h.t.Helper()
 	for {
-		if m := receive(h.t, h.notices); m.Method == method {
+		if m := stettest.Receive(h.t, h.notices); m.Method == method {
 			return m.Params
 		}
 	}

@@ -11,29 +11,30 @@ import (
 	"syscall"
 	"testing"
 
+	"stet/cmd/stet/stettest"
 	"stet/server/calllog"
 )
 
 func TestTheHomeDirectoryIsAWorkspaceOnlyWhenNamed(t *testing.T) {
 	p := newProject(t)
-	p.home = p.root
-	for _, p.dir = range []string{filepath.Dir(p.home), p.home} {
+	p.Home, p.Env = p.Root, append(p.Env, "HOME="+p.Root)
+	for _, p.dir = range []string{filepath.Dir(p.Home), p.Home} {
 		h := p.host()
 		expect(t, h.instructions, "--root")
 		expect(t, h.call("list_directory", object{}).text(), "--root", "!a.txt")
 	}
-	expect(t, p.host("--root", p.home).call("read_file", read).text(), original)
-	p.write(".config/stet/config.toml", fmt.Sprintf("[workspace.%q]\n", p.home))
+	expect(t, p.host("--root", p.Home).call("read_file", read).text(), original)
+	p.Write(".config/stet/config.toml", fmt.Sprintf("[workspace.%q]\n", p.Home))
 	expect(t, p.host().call("read_file", read).text(), original)
 }
 
 func TestBrokenSettingsAreReportedUntilFixed(t *testing.T) {
 	p := newProject(t)
 	config := "../home/.config/stet/config.toml"
-	p.write(config, "auto_approve = 'sure'")
+	p.Write(config, "auto_approve = 'sure'")
 	h := p.host()
 	expect(t, h.call("read_file", read).text(), "config.toml", "auto_approve")
-	p.write(config, "")
+	p.Write(config, "")
 	expect(t, h.call("read_file", read).text(), original)
 }
 
@@ -48,8 +49,8 @@ func TestMalformedLinesAreAnsweredAndSurvived(t *testing.T) {
 		fmt.Sprintf(call, `{"name":"write_file","arguments":{"path":"a.txt","content":"`+"\xff"+`"}}`),
 	} {
 		_, err := io.WriteString(h, line+"\n")
-		must(t, err)
-		if answer := receive(t, h.answers); answer.Error == nil && !answer.Result.IsError {
+		stettest.Must(t, err)
+		if answer := stettest.Receive(t, h.answers); answer.Error == nil && !answer.Result.IsError {
 			t.Errorf("%.80q was answered with %s", line, answer.text())
 		}
 		expect(t, h.call("read_file", read).text(), original)
@@ -67,21 +68,21 @@ func TestAFloodIsAnsweredInFullEvenAfterInputEnds(t *testing.T) {
 	flood.Close()
 	expect(t, other.call("read_file", read).text(), original)
 	for range calls {
-		expect(t, receive(t, flood.answers).text(), original)
+		expect(t, stettest.Receive(t, flood.answers).text(), original)
 	}
 }
 
 func TestAFrozenAssistantHoldsUpNobody(t *testing.T) {
 	p := newProject(t)
-	p.write("big.txt", strings.Repeat("a long line of text, forty bytes in all\n", 1000))
+	p.Write("big.txt", strings.Repeat("a long line of text, forty bytes in all\n", 1000))
 	e, frozen, other := p.editor(nil), p.host(), p.host()
 	frozen.begin("patch_file", patch)
-	proposal := receive(t, e.proposed)
+	proposal := stettest.Receive(t, e.proposed)
 	for range 200 {
 		frozen.begin("read_file", object{"path": "big.txt", "limit": 1000})
 	}
-	must(t, frozen.command.Process.Signal(syscall.SIGSTOP))
-	defer frozen.command.Process.Kill() //nolint:errcheck
+	stettest.Must(t, frozen.Command.Process.Signal(syscall.SIGSTOP))
+	defer frozen.Command.Process.Kill() //nolint:errcheck
 	e.approve(proposal)
 	expect(t, other.call("read_file", read).text(), "one\nTWO\n")
 }
@@ -90,23 +91,23 @@ func TestTheEndStopsCommands(t *testing.T) {
 	for name, end := range map[string]func(*host){
 		"cancel":  (*host).cancelLast,
 		"input":   func(h *host) { h.Close() },
-		"SIGTERM": func(h *host) { _ = h.command.Process.Signal(syscall.SIGTERM) },
+		"SIGTERM": func(h *host) { _ = h.Command.Process.Signal(syscall.SIGTERM) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t)
-			pipe := filepath.Join(p.root, "pipe")
-			must(t, syscall.Mkfifo(pipe, 0o600))
+			pipe := filepath.Join(p.Root, "pipe")
+			stettest.Must(t, syscall.Mkfifo(pipe, 0o600))
 			h := p.host("--auto-approve", "all")
 			h.meta["progressToken"] = 7
 			h.begin("run_command", object{"command": "echo started; sleep 600 > pipe", "timeout_secs": 600})
 			expect(t, fmt.Sprint(h.notice("notifications/progress")), "started")
 			held, err := os.Open(pipe)
-			must(t, err)
+			stettest.Must(t, err)
 			defer held.Close()
 			end(h)
 			released := make(chan error)
 			go func() { _, err := io.ReadAll(held); released <- err }()
-			must(t, receive(t, released))
+			stettest.Must(t, stettest.Receive(t, released))
 		})
 	}
 }
@@ -116,17 +117,18 @@ func TestCallsAreLoggedWithoutTheirText(t *testing.T) {
 	h := p.host2026()
 	h.call("read_file", read)
 	h.answer(patch, h.call("patch_file", patch).Result.RequestState, "accept")
+	h.answer(patch, h.call("write_file", object{"path": "b.txt", "content": "TWO"}).Result.RequestState, "accept")
 	h.Close()
 	for range h.answers { // until the process ends
 	}
-	state := filepath.Join(p.home, ".local/state/stet")
+	state := filepath.Join(p.Home, ".local/state/stet")
 	var calls string
 	for entry, err := range calllog.Read(state) {
-		must(t, err)
+		stettest.Must(t, err)
 		calls += fmt.Sprintln(entry.Caller, entry.Tool, entry.Paths, entry.Scope, entry.Bytes > 0, entry.Decision)
 	}
-	expect(t, calls, "test-assistant read_file [a.txt] workspace true", "test-assistant patch_file [a.txt] workspace true committed")
+	expect(t, calls, "test-assistant read_file [a.txt] workspace true", "test-assistant patch_file [a.txt] workspace true committed", "write_file [b.txt] workspace true withdrawn")
 	whole, err := os.ReadFile(calllog.Path(state))
-	must(t, err)
+	stettest.Must(t, err)
 	expect(t, string(whole), "!two", "!TWO")
 }

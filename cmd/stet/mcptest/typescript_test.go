@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"testing"
+
+	"stet/cmd/stet/stettest"
 )
 
 func TestOfficialTypeScriptClients(t *testing.T) {
@@ -14,8 +16,8 @@ func TestOfficialTypeScriptClients(t *testing.T) {
 		t.Fatal("run `npm ci` in cmd/stet/mcptest first")
 	}
 	node := exec.Command("node", "--test", "--test-reporter=spec", "--test-timeout=120000", "client.test.js")
-	node.Env = append(os.Environ(), "STET_BINARY="+binary)
+	node.Env = append(os.Environ(), "STET_BINARY="+stettest.Binary)
 	output, err := node.CombinedOutput()
 	t.Log(string(output))
-	must(t, err)
+	stettest.Must(t, err)
 }
