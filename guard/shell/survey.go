@@ -3,6 +3,7 @@ package shell
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -17,7 +18,7 @@ const (
 )
 
 const (
-	quickSurveyDirs    = 1000
+	quickSurveyDirs    = 250
 	thoroughSurveyDirs = 100_000
 	// settleTime outlasts the coarsest clock that file systems stamp a change with.
 	settleTime = 2 * time.Second
@@ -53,7 +54,7 @@ func canHideSecrets(scope *guard.Scope) bool {
 func survey(scope *guard.Scope, thorough bool) findings {
 	surveyed.Lock()
 	defer surveyed.Unlock()
-	if surveyed.scope != scope || len(surveyed.listings) > 2*thoroughSurveyDirs {
+	if !reflect.DeepEqual(surveyed.scope, scope) || len(surveyed.listings) > 2*thoroughSurveyDirs {
 		surveyed.scope, surveyed.listings = scope, map[string]listing{}
 	}
 	limit := quickSurveyDirs

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"reflect"
 	"time"
 
 	"stet/guard"
@@ -28,7 +29,8 @@ type listing struct {
 
 func (r *Registry) list(scope *guard.Scope) *listing {
 	listed := r.listed.Load()
-	if listed == nil || listed.scope != scope || !listed.holds() {
+	// Each connection has a scope of its own, most often an equal one.
+	if listed == nil || !reflect.DeepEqual(listed.scope, scope) || !listed.holds() {
 		listed = newListing(scope)
 		r.listed.Store(listed)
 	}
