@@ -154,6 +154,7 @@ func decide(ctx context.Context, screen *terminal.Screen, sidecar *client.Client
 	if screen != nil {
 		return screen.Decide(ctx, sidecar, proposal, onProgress)
 	}
+	_ = sidecar.Call(ctx, wire.Reject, wire.RejectParams{ID: proposal.ID, Status: string(fault.NeedsReview)}, nil) // only so that the log says why
 	return nil, fault.New(fault.NeedsReview, "a person must approve this, and no reviewer is there: %s", proposal.Title).With("proposal", proposal).
 		WithHint("Run the call on a terminal, open the workspace in an editor with the stet plugin, or run `stet review` there. " +
 			"--yes approves all but secrets, files that run code, permanent deletes and changes with a warning.")

@@ -36,7 +36,7 @@ func (r *rootFlag) history(limit int) ([]wire.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	recorded, err := journal.New(settings.StateDir(), settings.RunDir()).History([]string{dir}, limit)
+	recorded, err := openJournal().History([]string{dir}, limit)
 	scope := guard.NewScope([]string{dir}, settings.Defaults())
 	var changes []wire.Change
 	for _, past := range recorded {
@@ -82,14 +82,21 @@ func (r *rootFlag) changeToUndo(words []string) (string, error) {
 	if len(words) == 1 {
 		return words[0], nil
 	}
-	changes, err := r.history(0)
+	dir, err := r.directory()
 	if err != nil {
 		return "", err
 	}
-	for _, change := range changes {
-		if !change.Undone && change.Tool != "undo" {
-			return change.ID, nil
+	id := ""
+	err = openJournal().EachChange([]string{dir}, func(past journal.Change) bool {
+		if !past.Undone && past.Undoes == "" {
+			id = past.ID
 		}
+		return id == ""
+	})
+	if err == nil && id == "" {
+		err = fault.New(fault.NotFound, "this workspace has no change left to undo").WithHint("`stet history` lists its changes.")
 	}
-	return "", fault.New(fault.NotFound, "this workspace has no change left to undo").WithHint("`stet history` lists its changes.")
+	return id, err
 }
+
+func openJournal() *journal.Journal { return journal.New(settings.StateDir(), settings.RunDir()) }

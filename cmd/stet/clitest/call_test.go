@@ -4,11 +4,11 @@ package clitest
 
 import (
 	"os"
-	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
 
+	"stet/cmd/stet/stettest"
 	"stet/guard/settings"
 )
 
@@ -22,7 +22,7 @@ func TestArgumentForms(t *testing.T) {
 		utf16 += string([]byte{byte(r), 0})
 	}
 	for _, stdin := range []string{object, "\ufeff" + object, utf16} {
-		command := w.command(binary, "call", "read_file", "-")
+		command := w.command(stettest.Binary, "call", "read_file", "-")
 		command.Stdin = strings.NewReader(stdin)
 		w.launch(command).exits(0).has("content", "one\n")
 	}
@@ -32,7 +32,7 @@ func TestValuesStayText(t *testing.T) {
 	w := newWorld(t)
 	for _, content := range []string{"null", "007", "[1]", `{"a":1}`, "", "$HOME `x` \\n"} {
 		w.stet(0, "call", "write_file", "path=f", "content="+content, "allow_shrink=true", "--yes")
-		w.expectFile("f", content)
+		w.Expect("f", content)
 	}
 	w.stet(0, "call", "apply_changes", `changes=[{"tool":"rename_file","arguments":{"from":"f","to":"g"}}]`, "--yes")
 	w.expectNoFile("f")
@@ -85,9 +85,9 @@ func TestWithoutAReviewer(t *testing.T) {
 	if diff := refused.field("proposal", "diff").(string); !strings.Contains(diff, "-a\r\n+A\r\n") {
 		t.Errorf("diff %q", diff)
 	}
-	w.expectFile("f", "a\r\nb\r\n")
+	w.Expect("f", "a\r\nb\r\n")
 	w.stet(0, patch("f", "a", "A", "--yes")...).has("status", "committed")
-	w.expectFile("f", "A\r\nb\r\n")
+	w.Expect("f", "A\r\nb\r\n")
 
 	for _, words := range [][]string{
 		{"call", "read_file", "path=.env", "--yes"},
@@ -99,7 +99,7 @@ func TestWithoutAReviewer(t *testing.T) {
 			t.Errorf("%q leaked a secret: %s", words, printed)
 		}
 	}
-	w.expectFile(".env", "KEY=hidden\nMODE=a\n")
+	w.Expect(".env", "KEY=hidden\nMODE=a\n")
 }
 
 func TestEverySettingIsAFlag(t *testing.T) {
@@ -127,7 +127,7 @@ func TestFlagsLieOverTheConfigFile(t *testing.T) {
 
 func TestHomeIsAWorkspaceOnlyWhenNamed(t *testing.T) {
 	w := newWorld(t)
-	w.root = w.home
+	w.Root = w.Home
 	w.stet(1, "call", "list_directory").prints("--root")
 	w.stet(0, "call", "list_directory", "--root=.")
 	w.stet(0, "doctor").prints("! workspace")
@@ -137,9 +137,9 @@ func TestPrompt(t *testing.T) {
 	w := newWorld(t, "f", "one\ntwo\n")
 	w.atTerminal(patch("f", "two", "2")...).answers(approval, "n").exits(1).sees("rejected")
 	w.atTerminal(patch("f", "two", "2")...).answers(approval, "\x03").exits(130)
-	w.expectFile("f", "one\ntwo\n")
+	w.Expect("f", "one\ntwo\n")
 	person := w.atTerminal(patch("f", "two", "2")...).sees("-two", "+2").answers(approval, "y").exits(0).sees("committed")
-	w.expectFile("f", "one\n2\n")
+	w.Expect("f", "one\n2\n")
 	if !strings.Contains(person.raw(), "\x1b[32m+2") {
 		t.Errorf("the diff has no colour: %q", person.raw())
 	}
@@ -151,9 +151,9 @@ func TestPromptWithPipedStreams(t *testing.T) {
 	w.sitAt(w.command("sh", "-c", `echo '{"path":"g","content":"b"}' | stet call write_file -`)).answers(approval, "y").exits(0)
 	w.sitAt(w.command("sh", "-c", `yes | stet call write_file path=h content=c`)).exits(3)
 	w.sitAt(w.command("sh", "-c", `stet call write_file path=i content=d 2> ../errors`)).answers(approval, "y").exits(0)
-	w.expectFile("g", "b")
+	w.Expect("g", "b")
 	w.expectNoFile("h")
-	if result, _ := os.ReadFile(filepath.Join(w.root, "../result")); !strings.HasPrefix(string(result), `{"status":"committed"`) {
+	if result, _ := os.ReadFile(w.Path("../result")); !strings.HasPrefix(string(result), `{"status":"committed"`) {
 		t.Errorf("stdout got %q", result)
 	}
 }
@@ -162,7 +162,7 @@ func TestTerminalIsRestored(t *testing.T) {
 	w := newWorld(t)
 	const script = `before=$(stty -g); stet call write_file path=f content=a; test "$before" = "$(stty -g)"`
 	for _, key := range []string{"y", "\x03"} {
-		w.must(os.RemoveAll(filepath.Join(w.root, "f")))
+		stettest.Must(w, os.RemoveAll(w.Path("f")))
 		w.sitAt(w.command("sh", "-c", script)).answers(approval, key).exits(0)
 	}
 }

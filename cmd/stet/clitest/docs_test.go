@@ -9,17 +9,19 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"stet/cmd/stet/stettest"
 )
 
 func (w *world) docPath(name string) string {
-	path, err := filepath.Abs(filepath.Join(repository, "docs", name))
-	w.must(err)
+	path, err := filepath.Abs(filepath.Join("../../..", "docs", name))
+	stettest.Must(w, err)
 	return path
 }
 
 func (w *world) doc(name string) string {
 	page, err := os.ReadFile(w.docPath(name))
-	w.must(err)
+	stettest.Must(w, err)
 	return string(page)
 }
 
@@ -53,8 +55,8 @@ func TestDemo(t *testing.T) {
 	w := newWorld(t)
 	const fixed = "on disk:\ndef with_tax(prices, percent):\n    total = sum(prices)\n    return total * (1 + percent / 100)\n"
 	w.launch(w.command(w.docPath("examples/demo.sh"))).exits(0).prints("needs_review", "committed", fixed)
-	w.sitAt(w.command(w.docPath("examples/demo.sh"), binary)).answers(approval, "y").exits(0).sees("committed", fixed)
-	if left, _ := os.ReadDir(w.home); len(left) > 0 {
+	w.sitAt(w.command(w.docPath("examples/demo.sh"), stettest.Binary)).answers(approval, "y").exits(0).sees("committed", fixed)
+	if left, _ := os.ReadDir(w.Home); len(left) > 0 {
 		t.Errorf("the demo left %v in the home directory", left)
 	}
 }
@@ -68,6 +70,6 @@ func TestPythonClient(t *testing.T) {
 	w := newWorld(t, "f", "a\n")
 	client := w.docPath("examples/client.py")
 	w.launch(w.command(string(python), client, ".", "f", "a", "b")).exits(0).prints("-a\n+b\n", "committed")
-	w.expectFile("f", "b\n")
+	w.Expect("f", "b\n")
 	w.launch(w.command(string(python), client, ".", "missing", "a", "b")).exits(1).prints("does not exist")
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/creack/pty"
+
+	"stet/cmd/stet/stettest"
 )
 
 // person sits at a program's terminal.
@@ -28,12 +30,14 @@ type person struct {
 
 var ownEscapes = regexp.MustCompile(`\x1b\[[0-9;]*[mK]|\r`)
 
-func (w *world) atTerminal(words ...string) *person { return w.sitAt(w.command(binary, words...)) }
+func (w *world) atTerminal(words ...string) *person {
+	return w.sitAt(w.command(stettest.Binary, words...))
+}
 
 func (w *world) sitAt(program *exec.Cmd) *person {
 	w.Helper()
 	terminal, err := pty.StartWithSize(program, &pty.Winsize{Rows: 40, Cols: 120})
-	w.must(err)
+	stettest.Must(w, err)
 	p := &person{world: w, program: program, terminal: terminal, news: make(chan struct{}, 1)}
 	w.Cleanup(func() {
 		_ = program.Wait() // the test's end has killed it
@@ -74,7 +78,7 @@ func (p *person) text() string { return ownEscapes.ReplaceAllString(p.raw(), "")
 // sees waits for each text in turn, after whatever was seen before.
 func (p *person) sees(texts ...string) *person {
 	p.Helper()
-	deadline := time.After(patience)
+	deadline := time.After(stettest.Patience)
 	for open := true; len(texts) > 0; {
 		shown := p.text()
 		if at := strings.Index(shown[min(p.read, len(shown)):], texts[0]); at >= 0 {
@@ -96,7 +100,7 @@ func (p *person) sees(texts ...string) *person {
 func (p *person) types(keys string) *person {
 	p.Helper()
 	_, err := p.terminal.WriteString(keys)
-	p.must(err)
+	stettest.Must(p, err)
 	return p
 }
 

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"stet/cmd/stet/stettest"
 )
 
 func TestUndoWalksBackThroughHistory(t *testing.T) {
@@ -19,17 +21,18 @@ func TestUndoWalksBackThroughHistory(t *testing.T) {
 		t.Errorf("history: %s", &history.stdout)
 	}
 	w.stet(3, "undo")
-	w.expectFile("f", "c\n")
+	w.stet(0, "log", "-n1", "--text").prints("needs_review")
+	w.Expect("f", "c\n")
 	w.stet(0, "undo", "--yes")
-	w.expectFile("f", "b\n")
+	w.Expect("f", "b\n")
 	w.stet(0, "undo", "--yes")
-	w.expectFile("f", "a\n")
+	w.Expect("f", "a\n")
 	w.stet(1, "undo", "--yes").has("code", "not_found")
 	w.stet(0, "history", "--text").prints(first.(string), "(undone)")
 
 	lastUndo := w.stet(0, "history", "-n1").field("changes", 0, "id").(string)
 	w.stet(0, "undo", lastUndo, "--yes")
-	w.expectFile("f", "b\n")
+	w.Expect("f", "b\n")
 }
 
 func TestLog(t *testing.T) {
@@ -59,12 +62,12 @@ func TestDoctor(t *testing.T) {
 	w.reviewer()
 	w.stet(0, "doctor").prints(".sock: stet 1.2.3, 0 waiting")
 
-	w.write("../home/.config/stet/config.toml", "\nread_only = maybe\n")
+	w.Write("../home/.config/stet/config.toml", "\nread_only = maybe\n")
 	w.stet(1, "doctor").prints("✗ settings", "line 2")
-	w.must(os.Remove(filepath.Join(w.home, ".config/stet/config.toml")))
+	stettest.Must(w, os.Remove(filepath.Join(w.Home, ".config/stet/config.toml")))
 
-	w.write("../file", "")
-	w.env = append(w.env, "XDG_STATE_HOME="+filepath.Join(w.root, "../file"))
+	w.Write("../file", "")
+	w.Env = append(w.Env, "XDG_STATE_HOME="+w.Path("../file"))
 	w.stet(1, "doctor").prints("✗ state")
 }
 

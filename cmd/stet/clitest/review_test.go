@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"stet/cmd/stet/stettest"
 )
 
 func TestReviewApprovesAndRejects(t *testing.T) {
@@ -17,12 +19,12 @@ func TestReviewApprovesAndRejects(t *testing.T) {
 	call := w.start(patch("f", "a", "b", "--root=sub")...)
 	person.sees("stet call", "-a", "+b").answers(approval, "r").answers("Reason: ", "keep itt\x7f, é\r")
 	call.exits(1).has("code", "rejected", "reason", "keep it, é")
-	w.expectFile("sub/f", "a\n")
+	w.Expect("sub/f", "a\n")
 
 	call = w.start(patch("sub/f", "a", "c")...)
 	person.sees("+c").answers(approval, "r").answers("Reason: ", "\x1b").answers(approval, "c").answers("Comment: ", "thanks\r")
 	call.exits(0).has("status", "committed", "comment", "thanks")
-	w.expectFile("sub/f", "c\n")
+	w.Expect("sub/f", "c\n")
 	person.answers("Waiting for proposals", "q").exits(0)
 }
 
@@ -34,10 +36,10 @@ func TestKeysTypedAheadDecideNothing(t *testing.T) {
 	person := w.reviewer().types("y")
 	call := w.start(patch("f", "a", "b")...)
 	person.sees("+b").types("y").answers(approval, "l").answers(approval, "yes, any\x1b[A")
-	w.must(call.Process.Signal(os.Interrupt))
+	stettest.Must(w, call.Process.Signal(os.Interrupt))
 	call.exits(130)
 	person.sees("Withdrawn")
-	w.expectFile("f", "a\n")
+	w.Expect("f", "a\n")
 }
 
 func TestQueue(t *testing.T) {
@@ -50,8 +52,8 @@ func TestQueue(t *testing.T) {
 	person.answers(approval, "y").sees("+first").types("y").answers(approval, "n")
 	second.exits(0)
 	first.exits(1).has("code", "rejected")
-	w.expectFile("f", "a\n")
-	w.expectFile("g", "second\n")
+	w.Expect("f", "a\n")
+	w.Expect("g", "second\n")
 }
 
 func TestChoosingHunks(t *testing.T) {
@@ -61,13 +63,13 @@ func TestChoosingHunks(t *testing.T) {
 	person.answers(approval, "h").sees("+y1").answers("\nKeep hunk 1 of 2", "n").sees("+y2").answers("\nKeep hunk 2 of 2", "y")
 	person.answers("\nApprove as amended", "y")
 	call.exits(0).has("amended", true)
-	w.expectFile("f", "x1\r\nmiddle\r\ny2\r\n")
+	w.Expect("f", "x1\r\nmiddle\r\ny2\r\n")
 }
 
 func TestAmendingInAnEditor(t *testing.T) {
 	// The editor takes its text from the keyboard, which shows that stet has let go of it.
 	w := newWorld(t, "$(touch x).$(touch x)", "keep\r\na\r\n", "../my editor", `printf 'Text: '; read text; [ "$text" ] && printf 'keep\n%s\n' "$text" > "$1"`)
-	w.env = append(w.env, "EDITOR=sh '../my editor'")
+	w.Env = append(w.Env, "EDITOR=sh '../my editor'")
 	person := w.reviewer()
 	call := w.start(patch("$(touch x).$(touch x)", "a", "b")...)
 	person.answers(approval, "e").answers("Text: ", "\n").sees("failed")
@@ -75,36 +77,36 @@ func TestAmendingInAnEditor(t *testing.T) {
 	if diff := call.exits(0).has("amended", true).field("diff").(string); !strings.Contains(diff, "+mine") {
 		t.Errorf("the caller was told %q", diff)
 	}
-	w.expectFile("$(touch x).$(touch x)", "keep\r\nmine\r\n")
+	w.Expect("$(touch x).$(touch x)", "keep\r\nmine\r\n")
 	w.expectNoFile("x")
 }
 
 func TestAmendingOneFileOfABatch(t *testing.T) {
 	w := newWorld(t, "f", "a\n", "g", "a")
-	w.env = append(w.env, "VISUAL=echo mine >")
+	w.Env = append(w.Env, "VISUAL=echo mine >")
 	person := w.atTerminal("call", "apply_changes", `changes=[
 		{"tool": "write_file", "arguments": {"path": "f", "content": "b\n"}},
 		{"tool": "write_file", "arguments": {"path": "g", "content": "b"}}]`)
 	person.answers(approval, "h").answers("\nKeep hunk 1", "y").answers("\nKeep hunk 2", "n")
 	person.answers(approval, "e").answers("which file? ", "2\r").sees("+mine").answers(approval, "y").exits(0)
-	w.expectFile("f", "b\n")
-	w.expectFile("g", "mine")
+	w.Expect("f", "b\n")
+	w.Expect("g", "mine")
 }
 
 func TestPager(t *testing.T) {
 	w := newWorld(t)
-	w.env = append(w.env, "PAGER=grep -c +line")
+	w.Env = append(w.Env, "PAGER=grep -c +line")
 	w.atTerminal("call", "write_file", "path=f", "content="+strings.Repeat("line\n", 77)).
 		answers(approval, "v").sees("pager\n77\n").answers(approval, "n").exits(1)
 }
 
 func TestAnAmendmentThatCannotLandCanBeCorrected(t *testing.T) {
 	w := newWorld(t, "f", "caf\xe9\n")
-	w.env = append(w.env, "EDITOR=echo 中 >")
+	w.Env = append(w.Env, "EDITOR=echo 中 >")
 	person := w.atTerminal(patch("f", "caf", "th", "encoding=windows-1252")...)
 	person.answers(approval, "e").answers("\nApprove as amended", "y").sees("encoding: ")
 	person.answers("\nApprove as amended", "u").answers("\nApprove?", "y").exits(0)
-	w.expectFile("f", "th\xe9\n")
+	w.Expect("f", "th\xe9\n")
 }
 
 func TestStaleProposalIsReported(t *testing.T) {
@@ -112,10 +114,10 @@ func TestStaleProposalIsReported(t *testing.T) {
 	person := w.reviewer()
 	call := w.start(patch("f", "a", "b")...)
 	person.sees(approval)
-	w.write("f", "the user's\n")
+	w.Write("f", "the user's\n")
 	person.types("y").sees("stale: ", "Waiting for proposals")
 	call.exits(1).has("code", "stale")
-	w.expectFile("f", "the user's\n")
+	w.Expect("f", "the user's\n")
 }
 
 func TestCommandsShowLiveAndCanBeStopped(t *testing.T) {
@@ -137,7 +139,7 @@ func TestAlwaysAllow(t *testing.T) {
 	person.sees("always allow `git version`").answers(approval, "a")
 	call.exits(0)
 	w.stet(0, "call", "run_command", "command=git version").has("exit_code", 0)
-	if rules, _ := os.ReadFile(filepath.Join(w.home, ".config/stet/allowed.toml")); !strings.Contains(string(rules), "git version") {
+	if rules, _ := os.ReadFile(filepath.Join(w.Home, ".config/stet/allowed.toml")); !strings.Contains(string(rules), "git version") {
 		t.Errorf("stored %q", rules)
 	}
 }
@@ -146,7 +148,7 @@ func TestLeavingApprovesNothing(t *testing.T) {
 	for name, leave := range map[string]func(*person){
 		"q":       func(p *person) { p.types("q") },
 		"ctrl-c":  func(p *person) { p.types("\x03") },
-		"hang-up": func(p *person) { p.must(p.program.Process.Signal(syscall.SIGHUP)) },
+		"hang-up": func(p *person) { stettest.Must(p, p.program.Process.Signal(syscall.SIGHUP)) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, "f", "a\n")
@@ -155,7 +157,7 @@ func TestLeavingApprovesNothing(t *testing.T) {
 			leave(person.sees(approval))
 			person.exits(0)
 			call.exits(3).has("code", "needs_review")
-			w.expectFile("f", "a\n")
+			w.Expect("f", "a\n")
 		})
 	}
 }
@@ -168,7 +170,7 @@ func TestAttachedFlagsOnlyTighten(t *testing.T) {
 	call := w.atTerminal(patch("f", "a", "b", "--auto-approve=all")...).sees("Waiting for a decision")
 	person.answers(approval, "n")
 	call.exits(1)
-	w.expectFile("f", "a\n")
+	w.Expect("f", "a\n")
 }
 
 func TestUndoIsReviewedWhereTheSidecarRuns(t *testing.T) {
@@ -178,5 +180,5 @@ func TestUndoIsReviewedWhereTheSidecarRuns(t *testing.T) {
 	undo := w.start("undo")
 	person.sees("-b", "+a").answers(approval, "y")
 	undo.exits(0)
-	w.expectFile("f", "a\n")
+	w.Expect("f", "a\n")
 }

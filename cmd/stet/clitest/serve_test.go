@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"stet/cmd/stet/stettest"
 )
 
 const initialize = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"capabilities":{"experimental":{"stet":true}}}}`
@@ -19,19 +21,19 @@ const initialize = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"cap
 // serve returns a sidecar that has answered initialize.
 func (w *world) serve(flags ...string) (sidecar *exec.Cmd, stdin io.WriteCloser, stdout io.ReadCloser) {
 	w.Helper()
-	sidecar = w.command(binary, append([]string{"serve", "--lines"}, flags...)...)
+	sidecar = w.command(stettest.Binary, append([]string{"serve", "--lines"}, flags...)...)
 	stdin, _ = sidecar.StdinPipe()
 	stdout, _ = sidecar.StdoutPipe()
-	w.must(sidecar.Start())
+	stettest.Must(w, sidecar.Start())
 	fmt.Fprintln(stdin, initialize)
 	_, err := bufio.NewReader(stdout).ReadString('\n')
-	w.must(err)
+	stettest.Must(w, err)
 	return sidecar, stdin, stdout
 }
 
 func TestServeSpeaksLSPFraming(t *testing.T) {
 	w := newWorld(t)
-	command := w.command(binary, "serve", "--stdio")
+	command := w.command(stettest.Binary, "serve", "--stdio")
 	command.Stdin = strings.NewReader(fmt.Sprintf("Content-Length: %d\r\n\r\n%s", len(initialize), initialize))
 	w.launch(command).exits(0).prints("Content-Length: ", `"version":"1.2.3"`)
 }
@@ -41,9 +43,9 @@ func TestServeEndsCleanlyOnASignal(t *testing.T) {
 		t.Run(signal.String(), func(t *testing.T) {
 			w := newWorld(t)
 			sidecar, _, _ := w.serve()
-			w.must(sidecar.Process.Signal(signal))
-			w.must(sidecar.Wait())
-			if left, _ := filepath.Glob(filepath.Join(w.home, ".local/state/stet/run/*.s*")); len(left) > 0 {
+			stettest.Must(w, sidecar.Process.Signal(signal))
+			stettest.Must(w, sidecar.Wait())
+			if left, _ := filepath.Glob(filepath.Join(w.Home, ".local/state/stet/run/*.s*")); len(left) > 0 {
 				t.Errorf("left behind: %v", left)
 			}
 		})
@@ -60,10 +62,10 @@ func TestClosedStdoutDoesNotKillServe(t *testing.T) {
 	}
 	_, _ = io.WriteString(stdin, requests.String())
 	stdin.Close()
-	w.must(sidecar.Wait())
-	files, _ := os.ReadDir(w.root)
+	stettest.Must(w, sidecar.Wait())
+	files, _ := os.ReadDir(w.Root)
 	for _, file := range files {
-		w.expectFile(file.Name(), "whole")
+		w.Expect(file.Name(), "whole")
 	}
 	if len(files) == 0 {
 		t.Error("nothing was committed")
@@ -75,5 +77,5 @@ func TestCommandsStillDieOfAClosedPipe(t *testing.T) {
 	sidecar, stdin, _ := w.serve("--auto-approve=all")
 	w.stet(0, "call", "run_command", "command=yes | head -1").has("stdout", "y\n", "stderr", "")
 	stdin.Close()
-	w.must(sidecar.Wait())
+	stettest.Must(w, sidecar.Wait())
 }

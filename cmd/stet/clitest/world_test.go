@@ -6,98 +6,45 @@ package clitest
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/go-json-experiment/json"
+
+	"stet/cmd/stet/stettest"
 )
 
-const (
-	repository = "../../.."
-	// patience only bounds a failing test.
-	patience = 30 * time.Second
-)
+func TestMain(m *testing.M) { stettest.Main(m) }
 
-var binary string
-
-func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
-
-func buildAndRun(m *testing.M) int {
-	dir, err := os.MkdirTemp("", "stet-clitest-")
-	if err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "stet")
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-X main.version=1.2.3", "-o", binary, "..").CombinedOutput(); err != nil {
-		fmt.Fprintf(os.Stderr, "%s%v\n", output, err)
-		return 1
-	}
-	return m.Run()
-}
-
-// world is a home directory and a workspace of one test's own.
-type world struct {
-	*testing.T
-	home, root string
-	env        []string
-}
+// world is a machine on which programs run to their end, or at a terminal.
+type world struct{ *stettest.Machine }
 
 // newWorld takes names and contents in turn.
 func newWorld(t *testing.T, files ...string) *world {
 	t.Parallel()
-	base, err := filepath.EvalSymlinks(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	w := &world{T: t, home: filepath.Join(base, "home"), root: filepath.Join(base, "project")}
-	w.env = []string{"HOME=" + w.home, "PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH")}
-	w.must(errors.Join(os.Mkdir(w.home, 0o700), os.Mkdir(w.root, 0o755)))
+	w := &world{stettest.NewMachine(t)}
 	for i := 0; i < len(files); i += 2 {
-		w.write(files[i], files[i+1])
+		w.Write(files[i], files[i+1])
 	}
 	return w
 }
 
-func (w *world) must(err error) {
-	w.Helper()
-	if err != nil {
-		w.Fatal(err)
-	}
-}
-
-func (w *world) write(name, content string) {
-	w.Helper()
-	path := filepath.Join(w.root, name)
-	w.must(os.MkdirAll(filepath.Dir(path), 0o755))
-	w.must(os.WriteFile(path, []byte(content), 0o644))
-}
-
-func (w *world) expectFile(name, want string) {
-	w.Helper()
-	if got, err := os.ReadFile(filepath.Join(w.root, name)); err != nil || string(got) != want {
-		w.Errorf("%s holds %q (%v), want %q", name, got, err, want)
-	}
-}
-
 func (w *world) expectNoFile(name string) {
 	w.Helper()
-	if _, err := os.Lstat(filepath.Join(w.root, name)); err == nil {
+	if _, err := os.Lstat(w.Path(name)); err == nil {
 		w.Errorf("%s exists", name)
 	}
 }
 
 func (w *world) command(program string, words ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(w.Context(), patience)
+	ctx, cancel := context.WithTimeout(w.Context(), stettest.Patience)
 	w.Cleanup(cancel)
 	command := exec.CommandContext(ctx, program, words...)
-	command.Dir, command.Env, command.WaitDelay = w.root, w.env, time.Second
+	command.Dir, command.Env, command.WaitDelay = w.Root, w.Env, time.Second
 	return command
 }
 
@@ -112,11 +59,13 @@ func (w *world) launch(command *exec.Cmd) *process {
 	w.Helper()
 	p := &process{world: w, Cmd: command}
 	command.Stdout, command.Stderr = &p.stdout, &p.stderr
-	w.must(command.Start())
+	stettest.Must(w, command.Start())
 	return p
 }
 
-func (w *world) start(words ...string) *process { return w.launch(w.command(binary, words...)) }
+func (w *world) start(words ...string) *process {
+	return w.launch(w.command(stettest.Binary, words...))
+}
 
 // stet runs the binary to its end.
 func (w *world) stet(exitCode int, words ...string) *process {
