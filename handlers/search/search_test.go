@@ -36,7 +36,7 @@ var modes = map[string]Config{
 	"scan":          {},
 	"watch":         {Index: true, Watch: true, MemoryBytes: plentyOfMemory},
 	"stamps":        {Index: true, MemoryBytes: plentyOfMemory},
-	"little memory": {Index: true, Watch: true, MemoryBytes: 150 << 10},
+	"little memory": {Index: true, Watch: true, MemoryBytes: 200 << 10},
 }
 
 type files map[string]string

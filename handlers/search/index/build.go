@@ -3,7 +3,10 @@ package index
 import (
 	"bytes"
 	"errors"
+	"math"
 	"runtime"
+	"slices"
+	"sync"
 	"time"
 
 	"stet/handlers/search/grams"
@@ -16,7 +19,9 @@ const (
 	blockBytes = 16 << 10
 	// A larger file is a log or a dump that would be signed anew after each write. It is scanned.
 	maxSignedBytes = 256 << 20
-	filesPerTurn   = 64
+	// A turn ends at so many files or blocks, which bounds how long storing it holds the lock.
+	filesPerTurn, blocksPerTurn = 64, 512
+	filesWorthHelp              = 1000
 	// Waiting for searches has an end, or they would stay slow for as long as they kept coming.
 	firstSearchPatience = 10 * time.Second
 	builderPatience     = time.Second
@@ -50,6 +55,29 @@ func (ix *Index) hireBuilders() {
 	}
 }
 
+// buildWith runs a crew that is already counted among the builders. If that would
+// occupy every processor, the runtime gets one more meanwhile: with none free it
+// would notice a call only every 10 ms.
+func (ix *Index) buildWith(crew int) {
+	if crew > 1 && crew >= runtime.GOMAXPROCS(0) {
+		addProcessors(1)
+		defer addProcessors(-1)
+	}
+	var builders sync.WaitGroup
+	for range crew {
+		builders.Go(ix.build)
+	}
+	builders.Wait()
+}
+
+var processorsMu sync.Mutex
+
+func addProcessors(count int) {
+	processorsMu.Lock()
+	defer processorsMu.Unlock()
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + count)
+}
+
 // giveWay waits for the searches now running, and takes the time from patience.
 func (ix *Index) giveWay(patience *time.Duration) {
 	running := ix.shared.searchesBegun.Load()
@@ -81,14 +109,16 @@ func (ix *Index) build() {
 	b := &builder{shared: ix.shared}
 	var turn []signing
 	patience := builderPatience
-	for reported := time.Now(); ; {
-		if turn = ix.exchange(turn); len(turn) == 0 {
+	for done, reported := 0, time.Now(); ; {
+		if turn = ix.exchange(turn, done); len(turn) == 0 {
 			break
 		}
 		b.signer.Reset()
-		for i := 0; i < len(turn) && ix.Phase() != Abandoned; i++ {
+		blocks := 0
+		for done = 0; done < len(turn) && blocks < blocksPerTurn && ix.Phase() != Abandoned; done++ {
 			ix.giveWay(&patience)
-			b.sign(&turn[i])
+			b.sign(&turn[done])
+			blocks += len(turn[done].signatures)
 		}
 		b.opener.Close()
 		if ix.Phase() == Signing && time.Since(reported) > progressInterval {
@@ -98,16 +128,17 @@ func (ix *Index) build() {
 	}
 }
 
-// exchange stores one turn's work and takes the next. A builder that gets none must stop.
-func (ix *Index) exchange(turn []signing) []signing {
+// exchange stores the files of a turn that are done, and tops it up. A builder that gets none must stop.
+func (ix *Index) exchange(turn []signing, done int) []signing {
 	ix.mu.Lock()
-	if ix.Phase() != Abandoned {
-		for i := range turn {
-			ix.store(&turn[i])
-		}
+	if ix.Phase() == Abandoned {
+		turn, done = nil, 0
 	}
-	ix.signed.Add(int64(len(turn)))
-	for turn = turn[:0]; len(turn) < filesPerTurn && len(ix.pending) > 0 && ix.Phase() != Abandoned; {
+	for i := range done {
+		ix.store(&turn[i])
+	}
+	ix.signed.Add(int64(done))
+	for turn = slices.Delete(turn, 0, done); len(turn) < filesPerTurn && len(ix.pending) > 0 && ix.Phase() != Abandoned; {
 		f := ix.pending[len(ix.pending)-1]
 		f.moveTo(&ix.unsigned)
 		turn = append(turn, signing{file: f, version: f.version})
@@ -129,18 +160,17 @@ func (ix *Index) store(s *signing) {
 		return
 	}
 	known, squeeze := s.content, ix.isShortOfMemory()
-	for i := 0; i < len(known.blocks) && !known.unsigned; i++ {
-		if ix.signatureBytes += int64(s.signatures[i].Bytes()); squeeze {
-			s.signatures[i].Squeeze()
+	if !known.unsigned {
+		for i := range s.signatures {
+			if ix.signatureBytes += int64(s.signatures[i].Bytes()); squeeze {
+				s.signatures[i].Squeeze()
+			}
 		}
-		column, ok := ix.table.Add(s.signatures[i])
-		if !ok {
-			ix.removeBlocks(known.blocks[:i])
-			known.unsigned = true
-			break
+		columns, ok := ix.texts.add(s.file.id, s.signatures)
+		for i, column := range columns {
+			known.blocks[i].column = column
 		}
-		ix.owners = append(ix.owners, make([]nodeID, ix.table.Columns()-len(ix.owners))...)
-		known.blocks[i].column, ix.owners[column] = column, s.file.id
+		known.unsigned = !ok
 	}
 	switch {
 	case known.unsigned:
@@ -163,12 +193,6 @@ func (ix *Index) isShortOfMemory() bool {
 	return expectedBytes+grams.SlackBytes > ix.shared.MemoryBytes-ix.shared.usedBytes.Load()
 }
 
-func (ix *Index) removeBlocks(blocks []block) {
-	for _, b := range blocks {
-		ix.table.Remove(b.column)
-	}
-}
-
 func (b *builder) sign(s *signing) {
 	s.content = &content{unsigned: true}
 	before := time.Now()
@@ -182,20 +206,18 @@ func (b *builder) sign(s *signing) {
 		return
 	}
 	defer b.reader.Release()
-	if err := b.reader.Open(file, b.shared.Encoding); err != nil || stamp.Size > maxSignedBytes {
+	if err := b.reader.OpenSized(file, stamp.Size, b.shared.Encoding); err != nil || stamp.Size > maxSignedBytes {
 		s.content.unsigned = !errors.Is(err, lines.ErrBinary)
 		return
 	}
 	for chunk, ok := b.reader.Next(); ok; chunk, ok = b.reader.Next() {
-		if chunk.IsPiece || chunk.Offset > 4*maxSignedBytes {
+		if chunk.IsPiece || chunk.Offset > math.MaxUint32/2 {
 			return
 		}
 		s.content.misencoded = s.content.misencoded || !b.reader.Valid(chunk)
 		b.signChunk(s, chunk)
 	}
-	// If the file changed meanwhile, its blocks and its stamp describe different states.
-	after, err := file.Stamp()
-	s.content.unsigned, s.content.decoded = err != nil || after != stamp || b.reader.Err() != nil, b.reader.Decoded()
+	s.content.unsigned, s.content.decoded = b.reader.Err() != nil, b.reader.Decoded()
 }
 
 // signChunk cuts a chunk into blocks of about equal size, at line ends.

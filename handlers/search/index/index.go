@@ -68,9 +68,11 @@ type Index struct {
 	// be, and misencoded ones are signed but not valid in their encoding.
 	pending, unsigned, misencoded fileSet
 
-	table grams.Table
-	// owners has the file of each column.
-	owners []nodeID
+	// texts has the blocks of files, and names the file names of each directory.
+	texts, names catalogue
+	nameSigner   grams.Signer
+	// namesLacking says that some directory found no room in names.
+	namesLacking bool
 	// sequence counts the contents stored, so that a view can tell those newer than itself.
 	sequence uint64
 	// signatureBytes adds up those contents' signatures, before any squeezing.
@@ -96,7 +98,7 @@ func Start(folder guard.Path, shared *Shared) *Index {
 		watched: map[guard.FileID]*dir{}, suspects: map[*dir]struct{}{},
 	}
 	ix.root.id = ix.lineage.add(0)
-	ix.table.Reserve = ix.reserve
+	ix.texts.table.Reserve, ix.names.table.Reserve = ix.reserve, ix.reserve
 	ix.background.Go(func() {
 		shared.OnProgress()
 		ix.giveWay(new(firstSearchPatience))
@@ -106,10 +108,11 @@ func Start(folder guard.Path, shared *Shared) *Index {
 		if ix.Phase() == Abandoned {
 			ix.release()
 		}
-		ix.builders++
-		ix.hireBuilders()
+		// The first build is worth every processor.
+		crew := 1 + min(backgroundWorkers(), len(ix.pending)/filesWorthHelp)
+		ix.builders += crew
 		ix.mu.Unlock()
-		ix.build()
+		ix.buildWith(crew)
 	})
 	return ix
 }
@@ -141,11 +144,12 @@ func (ix *Index) Close() {
 
 func (ix *Index) release() {
 	ix.stopWatching()
-	ix.table.Close()
+	ix.texts.close()
+	ix.names.close()
 	ix.charge(-ix.usedBytes)
 	ix.fileCount.Store(0)
 	ix.root = &dir{Dir: ix.root.Dir}
-	ix.dirs, ix.unlistable, ix.repositories, ix.suspects, ix.owners = nil, nil, nil, nil, nil
+	ix.dirs, ix.unlistable, ix.repositories, ix.suspects = nil, nil, nil, nil
 	ix.pending, ix.unsigned, ix.misencoded, ix.lineage = nil, nil, nil, lineage{}
 }
 

@@ -139,8 +139,8 @@ func TestLostEventsStartANewWatcher(t *testing.T) {
 
 func TestSignaturesGetCoarserBeforeFilesGoWithout(t *testing.T) {
 	ix := &Index{shared: &Shared{MemoryBytes: 20 << 20}}
-	ix.table.Reserve = ix.reserve
-	defer ix.table.Close()
+	ix.texts.table.Reserve = ix.reserve
+	defer ix.texts.close()
 	for range 15_000 { // at 2 KiB each, half as much again as there is room for
 		(&file{}).moveTo(&ix.pending)
 	}
@@ -163,7 +163,7 @@ func TestSignaturesGetCoarserBeforeFilesGoWithout(t *testing.T) {
 
 func TestMemoryLimit(t *testing.T) {
 	const count = 1000
-	partial := start(t, count, &Shared{MemoryBytes: (count+10)*nodeBytes + 40<<10})
+	partial := start(t, count, &Shared{MemoryBytes: (count+10)*nodeBytes + 140<<10})
 	if partial.Phase() != Ready || len(partial.unsigned) == 0 || len(partial.unsigned) == count || partial.usedBytes > partial.shared.MemoryBytes {
 		t.Fatalf("phase %d, %d files unsigned, %d bytes", partial.Phase(), len(partial.unsigned), partial.usedBytes)
 	}

@@ -32,3 +32,6 @@ func (l *lineage) mark(marked marks, id nodeID) {
 }
 
 func (m marks) has(id nodeID) bool { return int(id/64) < len(m) && m[id/64]&(1<<(id%64)) != 0 }
+
+// admits is has, except that with no marks at all it admits every node.
+func (m marks) admits(id nodeID) bool { return m == nil || m.has(id) }

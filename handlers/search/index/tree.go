@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"stet/guard"
+	"stet/handlers/search/grams"
 	"stet/handlers/search/ignore"
 	"stet/handlers/search/walk"
 )
@@ -20,6 +21,8 @@ type dir struct {
 	listing atomic.Pointer[listing]
 	// watchedID is the directory that this path's watch is on, or zero.
 	watchedID guard.FileID
+	// nameColumns holds the signatures of its files' names.
+	nameColumns []grams.Column
 }
 
 // listing is one state of a directory. It is replaced, never changed.
@@ -132,6 +135,7 @@ func (ix *Index) list(d *dir, around *ignore.Rules, deep bool) {
 		deep = true
 	}
 	ix.inherit(d, old, fresh)
+	ix.signNames(d, fresh.names)
 	include(ix.unlistable, d, fresh.err != nil)
 	include(ix.repositories, d, fresh.HasGit)
 	if deep && len(old.Entries) > 0 {
@@ -147,6 +151,13 @@ func (ix *Index) list(d *dir, around *ignore.Rules, deep bool) {
 	if ix.Phase() != Abandoned {
 		d.listing.Store(fresh)
 	}
+}
+
+func (ix *Index) signNames(d *dir, names walk.Names) {
+	ix.names.remove(d.nameColumns...)
+	ix.nameSigner.Reset()
+	columns, ok := ix.names.add(d.id, ix.nameSigner.AppendSignatures(nil, names))
+	d.nameColumns, ix.namesLacking = columns, ix.namesLacking || !ok
 }
 
 func include(set map[*dir]struct{}, d *dir, member bool) {
@@ -225,6 +236,7 @@ func (ix *Index) drop(gone child) {
 		return
 	}
 	ix.unwatch(gone.dir)
+	ix.names.remove(gone.dir.nameColumns...)
 	delete(ix.dirs, gone.dir.Prefix)
 	delete(ix.unlistable, gone.dir)
 	delete(ix.repositories, gone.dir)
@@ -237,7 +249,9 @@ func (ix *Index) drop(gone child) {
 // forget discards what is known of a file's content.
 func (ix *Index) forget(f *file) {
 	if known := f.content.Swap(nil); known != nil {
-		ix.removeBlocks(known.blocks)
+		for _, b := range known.blocks {
+			ix.texts.remove(b.column)
+		}
 	}
 	f.version++
 	f.moveTo(&ix.pending)

@@ -17,7 +17,7 @@ const denseOneIn = 8
 type view struct {
 	filter   *walk.Filter
 	selected grams.Set
-	// marked has the candidates and the directories above them. Nil marks everything.
+	// marked has the candidates and the directories above them.
 	marked   marks
 	sequence uint64
 	// nonASCII queries must visit the files that are not valid in their encoding, to say so.
@@ -37,18 +37,15 @@ func (ix *Index) Holding(root *walk.Dir, pattern *match.Pattern, filter *walk.Fi
 	if top == nil {
 		return nil, false
 	}
-	v := &view{filter: filter, selected: ix.table.Select(query), sequence: ix.sequence, nonASCII: pattern.NonASCII()}
-	if (v.selected.Count+len(ix.pending))*denseOneIn <= ix.table.Columns() {
+	v := &view{filter: filter, selected: ix.texts.table.Select(query), sequence: ix.sequence, nonASCII: pattern.NonASCII()}
+	if (v.selected.Count+len(ix.pending))*denseOneIn <= ix.texts.table.Columns() {
 		v.marked = ix.markCandidates(v)
 	}
 	return func(yield func(walk.File) bool) { v.visit(top, yield) }, true
 }
 
 func (ix *Index) markCandidates(v *view) marks {
-	marked := ix.lineage.noMarks()
-	for column := range v.selected.All() {
-		ix.lineage.mark(marked, ix.owners[column])
-	}
+	marked := ix.markOwners(&ix.texts, v.selected)
 	doubtful := []fileSet{ix.pending, ix.unsigned}
 	if v.nonASCII {
 		doubtful = append(doubtful, ix.misencoded)
@@ -57,9 +54,6 @@ func (ix *Index) markCandidates(v *view) marks {
 		for _, f := range set {
 			ix.lineage.mark(marked, f.id)
 		}
-	}
-	for d := range ix.unlistable {
-		ix.lineage.mark(marked, d.id)
 	}
 	return marked
 }
@@ -106,7 +100,7 @@ func (v *view) visit(d *dir, yield func(walk.File) bool) (more bool) {
 	known := d.listing.Load()
 	for at, c := range known.children {
 		switch {
-		case v.marked != nil && !v.marked.has(c.id), !v.filter.Admits(d.Dir, known.Entries[at]):
+		case !v.marked.admits(c.id), !v.filter.Admits(d.Dir, known.Entries[at]):
 		case c.file != nil:
 			if shortcut, ok := v.candidate(c.file); ok && !yield(walk.File{Dir: d.Dir, Entry: known.Entries[at], Shortcut: shortcut}) {
 				return false
@@ -128,13 +122,20 @@ func (ix *Index) Named(root *walk.Dir, names *walk.NameMatcher, filter *walk.Fil
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
 	top := ix.refresh(root.Prefix, asked, false)
+	if top == nil {
+		return nil, false
+	}
 	v := &nameView{filter: filter, names: names}
-	return func(yield func(walk.File) bool) { v.visit(top, yield) }, top != nil
+	if !ix.namesLacking {
+		v.marked = ix.markOwners(&ix.names, ix.names.table.Select(grams.NewQuery(names.Pattern.Required())))
+	}
+	return func(yield func(walk.File) bool) { v.visit(top, yield) }, true
 }
 
 type nameView struct {
 	filter *walk.Filter
 	names  *walk.NameMatcher
+	marked marks
 	// matching is a stack of the matching entries of the directories being visited.
 	matching []int
 }
@@ -146,7 +147,8 @@ func (v *nameView) visit(d *dir, yield func(walk.File) bool) (more bool) {
 	for len(files) > 0 || len(subdirs) > 0 {
 		if len(files) == 0 || len(subdirs) > 0 && subdirs[0] < files[0] {
 			at := subdirs[0]
-			if subdirs = subdirs[1:]; v.filter.Admits(d.Dir, known.Entries[at]) && !v.visit(known.children[at].dir, yield) {
+			if subdirs = subdirs[1:]; v.marked.admits(known.children[at].id) && v.filter.Admits(d.Dir, known.Entries[at]) &&
+				!v.visit(known.children[at].dir, yield) {
 				return false
 			}
 			continue

@@ -4,6 +4,7 @@ package lines
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"math"
@@ -56,7 +57,13 @@ type Reader struct {
 
 // Open starts on a whole file.
 func (r *Reader) Open(file io.ReaderAt, named text.Encoding) error {
-	r.OpenSpan(file, 0, math.MaxInt64, 1)
+	return r.OpenSized(file, 0, named)
+}
+
+// OpenSized is Open for the first size bytes, which spares the read that finds the end. A size of 0 is unknown.
+func (r *Reader) OpenSized(file io.ReaderAt, size int64, named text.Encoding) error {
+	size = cmp.Or(size, math.MaxInt64)
+	r.OpenSpan(file, 0, size, 1)
 	r.fill()
 	head := r.buffer[:r.end]
 	switch {

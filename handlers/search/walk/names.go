@@ -41,13 +41,14 @@ func (n Names) with(name string) Names {
 
 // NameMatcher matches file names. It is not safe for concurrent use.
 type NameMatcher struct {
+	Pattern *match.Pattern
 	scanner *match.Scanner
 	scratch Names
 }
 
 // NewNameMatcher makes a matcher for a pattern with no line break in it.
 func NewNameMatcher(pattern *match.Pattern) *NameMatcher {
-	return &NameMatcher{scanner: pattern.NewScanner()}
+	return &NameMatcher{Pattern: pattern, scanner: pattern.NewScanner()}
 }
 
 // Matches judges one name.
