@@ -23,6 +23,9 @@ addEventListener("click", ({ target }) => {
   if (action) editor.postMessage({ type: "click", action, index: index && Number(index) });
 });
 
+// A key still held from the last review must not reach the editor's bindings.
+addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.stopImmediatePropagation(), true);
+
 const reportFocus = () => editor.postMessage({ type: "focus", focused: document.hasFocus() });
 addEventListener("focus", reportFocus);
 addEventListener("blur", reportFocus);

@@ -56,7 +56,7 @@ function stateOf(document: vscode.TextDocument): BufferState {
 
 /** The editor reloads a file only when it hears of the change, which `files.watcherExclude` would prevent. */
 function watch(file: vscode.Uri): vscode.Disposable {
-  return vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(vscode.Uri.joinPath(file, ".."), "*"));
+  return vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(file, "*"));
 }
 
 async function followDisk(files: ChangedFile[]): Promise<void> {
@@ -69,12 +69,9 @@ async function followDisk(files: ChangedFile[]): Promise<void> {
     [...touched].map(async (name) => {
       const uri = vscode.Uri.parse(name);
       const document = openDocument(uri);
-      const tabs = allTabs().filter(
-        (tab) => tab.input instanceof vscode.TabInputText && tab.input.uri.toString() === uri.toString(),
-      );
-      if (!document && tabs.length === 0) return;
+      if (!document && cleanTabs(uri).length === 0) return;
       const bytes = await vscode.workspace.fs.readFile(uri).then(undefined, () => undefined);
-      if (!bytes) await retireTabs(tabs, renamedTo(name, files));
+      if (!bytes) await retireTabs(uri, renamedTo(name, files));
       else if (document) await confirmReload(document, bytes);
     }),
   );
@@ -90,19 +87,20 @@ function renamedTo(uri: string, files: ChangedFile[]): vscode.Uri | undefined {
   return current === uri ? undefined : vscode.Uri.parse(current);
 }
 
-async function retireTabs(tabs: vscode.Tab[], successor?: vscode.Uri): Promise<void> {
-  for (const tab of tabs.filter((tab) => !tab.isDirty)) {
-    if (successor) {
-      const options = {
-        viewColumn: tab.group.viewColumn,
-        preview: false,
-        preserveFocus: true,
-        background: !tab.isActive,
-      };
-      await vscode.commands.executeCommand("vscode.open", successor, options);
-    }
-    await vscode.window.tabGroups.close(tab, true);
+function cleanTabs(file: vscode.Uri): vscode.Tab[] {
+  return allTabs().filter(
+    ({ input, isDirty }) =>
+      !isDirty && input instanceof vscode.TabInputText && input.uri.toString() === file.toString(),
+  );
+}
+
+async function retireTabs(file: vscode.Uri, successor?: vscode.Uri): Promise<void> {
+  for (const { group, isActive } of successor ? cleanTabs(file) : []) {
+    const options = { viewColumn: group.viewColumn, preview: false, preserveFocus: true, background: !isActive };
+    await vscode.commands.executeCommand("vscode.open", successor, options);
   }
+  // Tab objects go stale when a group closes, so they are looked up again.
+  await vscode.window.tabGroups.close(cleanTabs(file), true);
 }
 
 /** Waits for the editor's own reload, which keeps the undo stack, and speaks up if a keystroke got in first. */

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { ResponseError } from "vscode-languageclient/node";
 
 /** Characters that draw nothing or reorder their neighbours, apart from tab and newline. */
-export const hiddenCharacters = /(?![\t\n])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+export const hiddenCharacters = /(?![\t\n])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 
 export function visible(text: string): string {
   return text.replace(hiddenCharacters, (character) => {
@@ -50,5 +50,6 @@ export function messageOf(error: unknown): string {
 }
 
 export function showError(error: unknown): void {
-  void vscode.window.showErrorMessage(label(`stet: ${messageOf(error)}`));
+  // Without a button the editor cuts the message to one line.
+  void vscode.window.showErrorMessage(label(`stet: ${messageOf(error)}`), "Close");
 }

@@ -8,6 +8,7 @@ import { editorDiagnostics } from "./diagnostics";
 import { registerReviewActions } from "./review/actions";
 import { annotateDiffs } from "./review/lenses";
 import { Queue } from "./review/queue";
+import { rememberAmendments } from "./review/rescue";
 import { Screen } from "./review/screen";
 import { launchFingerprint } from "./settings";
 import { Sidecar } from "./sidecar";
@@ -27,6 +28,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<StetAp
     queue,
     screen,
     jobs,
+    rememberAmendments(queue, context.workspaceState),
     trackBuffers(sidecar),
     welcomeAssistants(context, sidecar),
     annotateDiffs(queue),

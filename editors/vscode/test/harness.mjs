@@ -151,7 +151,7 @@ export class Editor {
   /** The sidecar that this editor started: the child of its extension host. */
   async sidecarPid() {
     const host = await this.probe("pid");
-    return Number(execFileSync("pgrep", ["-P", String(host), "-x", "stet"]));
+    return Number(execFileSync("pgrep", ["-P", String(host), "-f", "stet serve"]));
   }
 
   write(name, content) {
@@ -204,6 +204,11 @@ export class Editor {
 
   async press(...keys) {
     for (const key of keys) await this.page.keyboard.press(key);
+  }
+
+  async goToReview() {
+    await this.press("Control+Alt+Enter");
+    await this.rightSide.locator(".monaco-editor.focused").waitFor();
   }
 
   /** Types at the end of the right side's line that holds `line`. */

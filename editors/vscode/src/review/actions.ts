@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { registerCommands } from "../commands";
 import { label } from "../display";
 import type { Decision, Hunk } from "../protocol";
-import type { Queue } from "./queue";
+import { patchAddress, type Queue } from "./queue";
 import type { Review, Target } from "./review";
 import type { Screen } from "./screen";
 
@@ -34,6 +34,7 @@ export function registerReviewActions(queue: Queue, screen: Screen): vscode.Disp
   return registerCommands({
     review: on((target) => screen.show({ ...target, index: target.index ?? 0 })),
     showSummary: on(({ review }) => screen.show({ review })),
+    showPatch: on(({ review }) => vscode.window.showTextDocument(patchAddress(review))),
     approve: approve({}),
     approveAndSave: approve({ save: true }),
     alwaysAllow: approve({ always_allow: true }),

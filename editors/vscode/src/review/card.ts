@@ -3,7 +3,7 @@ import { byteSize, count, oneLine } from "../display";
 import { type Content, html, type Html } from "../page";
 import type { Proposal, ProposedFile } from "../protocol";
 import type { Review, Target } from "./review";
-import { effect, isTextEdit } from "./wording";
+import { approveAllLabel, effect, isTextEdit } from "./wording";
 
 const excerptLines = 2000;
 
@@ -53,12 +53,7 @@ export function renderCard({ review, index }: Target): Content {
   return { title: oneLine(several ? proposal.title : layout.heading), body };
 }
 
-export function approveAllLabel(review: Review): string {
-  const kept = review.files.filter((_, index) => review.keepsFile(index)).length;
-  return kept === review.files.length ? `Approve all ${kept} files` : `Approve ${kept} of ${review.files.length} files`;
-}
-
-export function fact(name: string, value: string, style = ""): Html {
+function fact(name: string, value: string, style = ""): Html {
   return html`<dt>${name}</dt>
     <dd class="${style}">${value}</dd>`;
 }
@@ -93,12 +88,11 @@ function fileLayout(review: Review, file: ProposedFile): Layout {
         heading: file.secret ? "Read a secret" : "Read outside the workspace",
         verb: "Allow once",
         subject,
-        facts: [
-          fact("Tool", review.proposal.tool),
-          fact("Effect", "The assistant sees what is there, and may send it to its model"),
-        ],
+        facts: [fact("Tool", review.proposal.tool)],
       };
     case "rename":
+      if (review.proposal.tool === "restore_file")
+        return { heading: "Restore a file from the trash", verb: "Restore", subject, facts: [size] };
       return {
         heading: "Rename a file",
         verb: "Rename",
@@ -161,7 +155,9 @@ function fileList(review: Review, current?: number): Html {
 
 function diffExcerpt({ diff }: Proposal): Html | false {
   const style = (line: string) =>
-    /^(--- |\+\+\+ |@@|diff )/.test(line) ? "quiet" : ({ "+": "added", "-": "removed" }[line.charAt(0)] ?? "");
+    /^(--- a\/|\+\+\+ b\/|(---|\+\+\+) \/dev\/null|@@|diff )/.test(line)
+      ? "quiet"
+      : ({ "+": "added", "-": "removed" }[line.charAt(0)] ?? "");
   return !!diff && excerpt("As proposed", diff, style);
 }
 
@@ -169,6 +165,6 @@ function excerpt(heading: string, text: string, style: (line: string) => string)
   const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
   const shown = lines.slice(0, excerptLines).map((line) => html`<span class="${style(line)}">${`${line}\n`}</span>`);
   return html`<h2>${heading}</h2>
-    ${lines.length > excerptLines && html`<p class="warning">The last ${count(lines.length - excerptLines, "line")} did not fit here.</p>`}
+    ${lines.length > excerptLines && html`<p class="warning">The last ${count(lines.length - excerptLines, "line")} did not fit here. <button class="link" data-action="showPatch">Open the whole patch</button></p>`}
     <pre>${shown}</pre>`;
 }

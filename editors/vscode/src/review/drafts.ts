@@ -4,9 +4,6 @@ import { openDocument, sameText } from "../documents";
 
 export const scheme = "stet-review";
 
-// The mark makes the editor read UTF-8, whatever `files.encoding` says.
-const byteOrderMark = "\ufeff";
-
 interface Stored {
   text: string;
   editable: boolean;
@@ -34,13 +31,14 @@ export class DraftFiles implements vscode.FileSystemProvider {
   }
 
   stat(uri: vscode.Uri): vscode.FileStat {
-    const { text, editable, mtime } = this.get(uri);
+    const { editable, mtime } = this.get(uri);
     const permissions = editable ? undefined : vscode.FilePermission.Readonly;
-    return { type: vscode.FileType.File, ctime: 0, mtime, size: Buffer.byteLength(byteOrderMark + text), permissions };
+    return { type: vscode.FileType.File, ctime: 0, mtime, size: this.readFile(uri).length, permissions };
   }
 
   readFile(uri: vscode.Uri): Uint8Array {
-    return Buffer.from(byteOrderMark + this.get(uri).text);
+    const { text } = this.get(uri);
+    return Buffer.from(needsMark(uri, text) ? `\ufeff${text}` : text);
   }
 
   async writeFile(uri: vscode.Uri, content: Uint8Array): Promise<void> {
@@ -59,6 +57,18 @@ export class DraftFiles implements vscode.FileSystemProvider {
   createDirectory = refuse;
   delete = refuse;
   rename = refuse;
+}
+
+/** A byte-order mark makes the editor read UTF-8 where its settings might choose something else. */
+function needsMark(uri: vscode.Uri, text: string): boolean {
+  const settings = vscode.workspace.getConfiguration("files", uri);
+  const byLanguage = ["encoding", "autoGuessEncoding"].some((name) => settings.inspect(name)?.languageIds?.length);
+  return (
+    byLanguage ||
+    settings.get("encoding") !== "utf8" ||
+    !!settings.get("autoGuessEncoding") ||
+    text.startsWith("\ufeff")
+  );
 }
 
 function refuse(uri: vscode.Uri): never {

@@ -1,11 +1,11 @@
 // What is drawn inside a diff: who asks, the buttons to decide, a switch on each hunk, and hidden characters.
 import * as vscode from "vscode";
 import { hiddenCharacters, label, visible } from "../display";
-import { approveAllLabel } from "./card";
+
 import { scheme } from "./drafts";
 import type { Queue } from "./queue";
 import type { Target } from "./review";
-import { byline } from "./wording";
+import { approveAllLabel, byline } from "./wording";
 
 export function annotateDiffs(queue: Queue): vscode.Disposable {
   const marker = vscode.window.createTextEditorDecorationType({
@@ -35,7 +35,15 @@ function lenses(queue: Queue, document: vscode.TextDocument): vscode.CodeLens[] 
   const found: vscode.CodeLens[] = [];
   const add = (line: number, title: string, command: string, argument: Target = target, tooltip?: string) => {
     const { range } = document.lineAt(Math.max(0, Math.min(line, document.lineCount - 1)));
-    found.push(new vscode.CodeLens(range, { title, tooltip, command: `stet.${command}`, arguments: [argument] }));
+    // The editor drops a plain space after an icon.
+    found.push(
+      new vscode.CodeLens(range, {
+        title: title.replace(/^\$\(\w+\) /, "$&\u00a0"),
+        tooltip,
+        command: `stet.${command}`,
+        arguments: [argument],
+      }),
+    );
   };
 
   // A diff opens at its first change, so that is where the decision is.
@@ -43,7 +51,7 @@ function lenses(queue: Queue, document: vscode.TextDocument): vscode.CodeLens[] 
   const top = hunks[0]?.line ?? 0;
   const several = review.files.length > 1;
   for (const warning of review.warnings)
-    add(top - 1, `$(warning) ${label(warning)}`, "showSummary", target, visible(warning));
+    add(top - 1, `$(warning) Warning: ${label(warning)}`, "showSummary", target, visible(warning));
   add(top, `$(check) ${several ? approveAllLabel(review) : "Approve"}`, "approve");
   add(top, "$(close) Reject", "reject");
   if (!review.keepsFile(index) && (draft.amended || hunks.length === 1)) {

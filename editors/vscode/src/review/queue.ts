@@ -5,6 +5,13 @@ import type { Sidecar } from "../sidecar";
 import { DraftFiles, scheme } from "./drafts";
 import { Review, type Target } from "./review";
 
+const patchScheme = "stet-patch";
+
+/** A read-only document that holds the proposal's whole unified diff. */
+export function patchAddress(review: Review): vscode.Uri {
+  return vscode.Uri.from({ scheme: patchScheme, path: "/proposal.diff", query: review.key });
+}
+
 export interface Ending {
   review: Review;
   outcome: Outcome | "lost";
@@ -27,6 +34,9 @@ export class Queue implements vscode.Disposable {
   constructor(private readonly sidecar: Sidecar) {
     this.subscriptions = vscode.Disposable.from(
       vscode.workspace.registerFileSystemProvider(scheme, this.draftFiles, { isCaseSensitive: true }),
+      vscode.workspace.registerTextDocumentContentProvider(patchScheme, {
+        provideTextDocumentContent: ({ query }) => this.reviews.find(({ key }) => key === query)?.proposal.diff ?? "",
+      }),
       vscode.workspace.onDidChangeTextDocument(({ document }) => {
         if (document.uri.scheme === scheme) this.changed.fire();
       }),

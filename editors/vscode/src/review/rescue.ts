@@ -1,34 +1,57 @@
 // The person's edits to a proposal outlive it: whatever did not land moves to an untitled document.
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { label } from "../display";
-import { openDocument } from "../documents";
+import { label, showError } from "../display";
 import type { Placement } from "../page";
-import type { Ending } from "./queue";
+import { scheme } from "./drafts";
+import type { Ending, Queue } from "./queue";
+import type { Amendment } from "./review";
+
+const storageKey = "amendments.v1";
 
 const causes = {
-  committed: "You kept typing after you approved",
+  committed: "Some of your edits were not in what you approved",
   failed: "The change could not be committed",
   withdrawn: "The assistant withdrew its proposal",
-  lost: "The sidecar stopped",
+  lost: "The proposal ended when the sidecar stopped",
 };
 
 export async function rescueAmendments({ review, outcome }: Ending, placement: Placement): Promise<void> {
   if (outcome === "rejected") return;
-  for (const { index, file, text } of review.amendments()) {
-    const settled = !review.keepsFile(index) || review.submitted?.contents?.[file.path] === text;
-    if (outcome === "committed" && settled) continue;
-    const draft = review.drafts.get(index);
-    const language = draft && openDocument(draft.right)?.languageId;
-    const kept = await vscode.workspace.openTextDocument({ content: text, language });
-    await vscode.window.showTextDocument(kept, { ...placement, preview: false });
-    void offerComparison(kept, vscode.Uri.parse(file.uri), causes[outcome]);
+  for (const amendment of review.amendments()) {
+    const landed = outcome === "committed" && review.submitted?.contents?.[amendment.path] === amendment.text;
+    if (!landed) await rescue(amendment, causes[outcome], placement);
   }
+}
+
+/** The editor backs up unsaved text when a window closes. This does the same for text saved in a diff, secrets apart. */
+export function rememberAmendments(queue: Queue, storage: vscode.Memento): vscode.Disposable {
+  const store = () => {
+    const amendments = queue.reviews.flatMap((review) => review.amendments()).filter(({ secret }) => !secret);
+    return storage.update(storageKey, amendments);
+  };
+  const recover = async () => {
+    for (const amendment of storage.get<Amendment[]>(storageKey, [])) {
+      await rescue(amendment, causes.lost, { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true });
+    }
+    await store();
+  };
+  recover().catch(showError);
+  return vscode.Disposable.from(
+    vscode.workspace.onDidSaveTextDocument(({ uri }) => uri.scheme === scheme && store()),
+    queue.onDidEnd(store),
+  );
+}
+
+async function rescue({ uri, text, language }: Amendment, cause: string, placement: Placement): Promise<void> {
+  const kept = await vscode.workspace.openTextDocument({ content: text, language });
+  await vscode.window.showTextDocument(kept, { ...placement, preview: false });
+  void offerComparison(kept, vscode.Uri.parse(uri), cause);
 }
 
 async function offerComparison(kept: vscode.TextDocument, file: vscode.Uri, cause: string): Promise<void> {
   const name = label(path.basename(file.fsPath));
-  const message = `stet: ${cause}. Your version of ${name} is in ${kept.fileName}.`;
+  const message = `stet: ${cause}. Your version of ${name} is in ${kept.uri.path}.`;
   if (await vscode.window.showWarningMessage(message, "Compare with the File")) {
     await vscode.commands.executeCommand("vscode.diff", kept.uri, file, `Your version ↔ ${name}`);
   }

@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { oneLine } from "../display";
+import { openDocument } from "../documents";
 import type { Decision, Hunk, Preview, Proposal, ProposedFile } from "../protocol";
 import { serial } from "../serial";
 import type { Sidecar } from "../sidecar";
@@ -15,6 +16,13 @@ export interface Target {
   review: Review;
   index?: number;
   hunk?: Hunk;
+}
+
+/** The person's own text for one file. */
+export interface Amendment extends Pick<ProposedFile, "path" | "uri" | "secret"> {
+  index: number;
+  text: string;
+  language?: string;
 }
 
 export class Review {
@@ -118,10 +126,11 @@ export class Review {
   }
 
   /** The files whose right side the person has edited. */
-  amendments(): { index: number; file: ProposedFile; text: string }[] {
-    return this.files.flatMap((file, index) => {
+  amendments(): Amendment[] {
+    return this.files.flatMap(({ path, uri, secret }, index) => {
       const draft = this.drafts.get(index);
-      return draft?.amended ? [{ index, file, text: draft.text }] : [];
+      if (!draft?.amended) return [];
+      return [{ index, path, uri, secret, text: draft.text, language: openDocument(draft.right)?.languageId }];
     });
   }
 
@@ -132,7 +141,7 @@ export class Review {
       if (hunks?.length === 0)
         throw new Error("Everything in this proposal is dropped. Keep a part of it, or reject it.");
       const amended = this.amendments().filter(({ index }) => this.keepsFile(index));
-      const contents = Object.fromEntries(amended.map(({ file, text }) => [file.path, text]));
+      const contents = Object.fromEntries(amended.map(({ path, text }) => [path, text]));
       return { ...extras, hunks, contents: amended.length > 0 ? contents : undefined };
     });
     await this.submit(decision, () => this.sidecar.request("stet/commit", { id: this.proposal.id, ...decision }));

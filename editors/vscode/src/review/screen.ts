@@ -13,8 +13,9 @@ import { rescueAmendments } from "./rescue";
 import type { Review, Target } from "./review";
 import { byline, isTextEdit } from "./wording";
 
-/** Nobody has read a review in less time than this. */
-const readingTimeMs = 400;
+// Longer than the pause before a held key starts to repeat, and than the gap between repeats.
+const readingTimeMs = 800;
+const keyRepeatMs = 400;
 
 export class Screen implements vscode.Disposable {
   private readonly shown = new vscode.EventEmitter<Target>();
@@ -62,7 +63,8 @@ export class Screen implements vscode.Disposable {
   /** Whether an approval now must have been meant for the review before: a double click, or a key held down. */
   tooSoon(): boolean {
     if (Date.now() >= this.unreadUntilMs) return false;
-    this.unreadUntilMs = Date.now() + readingTimeMs;
+    this.unreadUntilMs = Math.max(this.unreadUntilMs, Date.now() + keyRepeatMs);
+    vscode.window.setStatusBarMessage("This is the next proposal. Approve again when you have read it.", 3000);
     return true;
   }
 
@@ -155,18 +157,19 @@ export class Screen implements vscode.Disposable {
       this.unreadUntilMs = Date.now() + readingTimeMs;
     }
     if (this.card?.target.review === review) this.card.page.panel.dispose();
-    await this.closeDiffs(ownsDiff);
+    // With nothing left to review, the keyboard goes back to the person's work.
+    await this.closeDiffs(ownsDiff, !!next || (inItsPlace?.preserveFocus ?? true));
     for (const draft of review.drafts.values()) draft.dispose();
     if (next && group && !decided) await this.offer(next);
   }
 
   /** A tab with unsaved edits stays open. */
-  private async closeDiffs(matches: (rightSide: vscode.Uri) => boolean): Promise<void> {
+  private async closeDiffs(matches: (rightSide: vscode.Uri) => boolean, preserveFocus = true): Promise<void> {
     const tabs = allTabs().filter((tab) => {
       const uri = rightSide(tab);
       return uri && matches(uri) && !tab.isDirty;
     });
-    if (tabs.length > 0) await vscode.window.tabGroups.close(tabs, true);
+    if (tabs.length > 0) await vscode.window.tabGroups.close(tabs, preserveFocus);
   }
 }
 

@@ -1,6 +1,7 @@
 // How proposals are put into words, the same on every screen.
 import { byteSize } from "../display";
 import type { Proposal, ProposedFile } from "../protocol";
+import type { Review } from "./review";
 
 export function byline({ caller, risk }: Proposal): string {
   return `${caller} · ${risk} risk`;
@@ -15,14 +16,19 @@ export function effect(file: ProposedFile): string {
     case "create":
       return file.binary ? `new, ${byteSize(file.size ?? 0)}` : `new, +${file.added ?? 0}`;
     case "modify":
-      return file.binary ? `replaced, ${byteSize(file.size ?? 0)}` : `+${file.added ?? 0} −${file.removed ?? 0}`;
+      return file.binary ? `replace,  ${byteSize(file.size ?? 0)}` : `+${file.added ?? 0} −${file.removed ?? 0}`;
     case "rename":
-      return `renamed from ${file.old_path ?? ""}`;
+      return `rename from ${file.old_path ?? ""}`;
     case "delete":
-      return "moved to the trash";
+      return "move to the trash";
     case "remove":
-      return "deleted for good";
+      return "delete for good";
     case "read":
       return "read";
   }
+}
+
+export function approveAllLabel(review: Review): string {
+  const kept = review.files.filter((_, index) => review.keepsFile(index)).length;
+  return kept === review.files.length ? `Approve all ${kept} files` : `Approve ${kept} of ${review.files.length} files`;
 }

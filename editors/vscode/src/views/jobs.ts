@@ -16,6 +16,7 @@ const redrawIntervalMs = 100;
 
 interface Run extends Job {
   output: string;
+  stopRequested?: boolean;
 }
 
 export class Jobs implements vscode.Disposable {
@@ -60,7 +61,9 @@ export class Jobs implements vscode.Disposable {
         },
         stopJob: async (run?: Run) => {
           run ??= await this.list.pick("Stop which command?", "No command is running.", ({ running }) => running);
-          if (run?.running) await sidecar.request("stet/stopJob", { job_id: run.job_id });
+          if (!run?.running) return;
+          run.stopRequested = true;
+          await sidecar.request("stet/stopJob", { job_id: run.job_id });
         },
       }),
     );
@@ -117,11 +120,12 @@ export class Jobs implements vscode.Disposable {
   }
 }
 
-function stateOf({ running, exit_code }: Job): { text: string; style: string; icon: vscode.ThemeIcon } {
+function stateOf({ running, exit_code, stopRequested }: Run): { text: string; style: string; icon: vscode.ThemeIcon } {
   if (running) return { text: "running", style: "running", icon: icon("loading~spin") };
   if (exit_code === 0) return { text: "exit 0", style: "succeeded", icon: icon("pass", "testing.iconPassed") };
-  const text = typeof exit_code === "number" && exit_code > 0 ? `exit ${exit_code}` : "stopped";
-  return { text, style: "failed", icon: icon("error", "testing.iconFailed") };
+  if (stopRequested || typeof exit_code !== "number")
+    return { text: "stopped", style: "quiet", icon: icon("circle-slash") };
+  return { text: `exit ${exit_code}`, style: "failed", icon: icon("error", "testing.iconFailed") };
 }
 
 function jobRow(run: Run): Row {

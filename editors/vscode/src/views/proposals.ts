@@ -1,12 +1,12 @@
 // The queue as a tree of proposals, files and hunks, with a check box on whatever can be dropped.
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { count, icon, oneLine, showError, visible } from "../display";
+import { count, icon, label, oneLine, showError, visible } from "../display";
 import type { Hunk, ProposedFile } from "../protocol";
 import type { Queue } from "../review/queue";
 import type { Review, Target } from "../review/review";
 import type { Screen } from "../review/screen";
-import { byline, effect } from "../review/wording";
+import { byline, effect, isTextEdit } from "../review/wording";
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
@@ -23,6 +23,7 @@ export function createProposalsView(queue: Queue, screen: Screen): vscode.Dispos
       getTreeItem: treeItem,
     },
   });
+  const announced = new WeakSet<Review>();
   const showWarnings = (review?: Review) => {
     view.message = review?.warnings.map((warning) => `⚠ ${oneLine(warning)}`).join(" ");
   };
@@ -39,15 +40,27 @@ export function createProposalsView(queue: Queue, screen: Screen): vscode.Dispos
     }),
     screen.onDidShow(({ review, index, hunk }) => {
       showWarnings(review);
+      // A diff has room for only the start of a warning.
+      if (!view.visible && review.files.some(isTextEdit) && !announced.has(review)) {
+        announced.add(review);
+        for (const warning of review.warnings.slice(0, 3))
+          void vscode.window.showWarningMessage(label(warning), "Close");
+      }
+
       // The proposal may end before the tree has drawn it.
       if (view.visible && !hunk)
-        view.reveal(review.files[index ?? -1] ? { review, index } : { review }).then(undefined, () => undefined);
+        view.reveal(children({ review })[index ?? -1] ?? { review }).then(undefined, () => undefined);
     }),
   );
 }
 
 function children({ review, index, hunk }: Target): Target[] {
-  if (index === undefined) return review.files.map((_, index) => ({ review, index }));
+  if (index === undefined) {
+    // The title of a lone rename, delete or read says it all.
+    return review.files.length > 1 || review.files.some(isTextEdit)
+      ? review.files.map((_, index) => ({ review, index }))
+      : [];
+  }
   const hunks = review.hunks(index);
   return hunk || hunks.length < 2 || review.drafts.get(index)?.amended
     ? []

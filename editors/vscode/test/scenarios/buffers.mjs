@@ -14,16 +14,19 @@ export default function (scenario) {
     scenario(`${name} reloads, and the editor's undo works`, async ({ editor, patch, succeeds }) => {
       editor.write(name, "a\nb\n");
       await editor.probe("open", name);
-      const reply = patch(name, "a", "A");
-      await editor.lens("Approve").click();
-      await succeeds(reply);
-      await becomes(() => editor.probe("buffer", name), { text: "A\nb\n", modified: false });
-      await becomes(() => editor.probe("tabs"), ["clean.txt"]);
+      // Twice, because a commit replaces the file that the editor was watching.
+      for (const [before, after] of ["a1", "12"]) {
+        const reply = patch(name, before, after);
+        await editor.lens("Approve").click();
+        await succeeds(reply);
+        await becomes(() => editor.probe("buffer", name), { text: `${after}\nb\n`, modified: false });
+        await becomes(() => editor.probe("tabs"), ["clean.txt"]);
+      }
       await editor.probe("open", name);
       await editor.press("Control+z");
-      await becomes(() => editor.probe("buffer", name), { text: "a\nb\n", modified: true });
+      await becomes(() => editor.probe("buffer", name), { text: "1\nb\n", modified: true });
       await editor.press("Control+s");
-      await becomes(() => editor.read(name), "a\nb\n");
+      await becomes(() => editor.read(name), "1\nb\n");
     });
   }
 
@@ -62,11 +65,12 @@ export default function (scenario) {
     await becomes(() => editor.probe("buffer", "typing.txt"), { text: `a\nb\nc\n${typed}`, modified: true });
     assert.match(await editor.status.innerText(), /1 to review/);
     await editor.photograph("beside");
-    await editor.press("Control+Alt+Enter");
-    await editor.page.locator(".monaco-diff-editor .editor.modified .monaco-editor.focused").waitFor();
+    await editor.goToReview();
     await editor.press("Alt+Enter");
     await succeeds(reply);
-    assert.equal((await editor.probe("buffer", "typing.txt")).text, `A\nb\nc\n${typed}`);
+    await becomes(() => editor.probe("tabs"), ["typing.txt"]);
+    await editor.press("z");
+    await becomes(async () => (await editor.probe("buffer", "typing.txt")).text, `A\nb\nc\n${typed}z`);
   });
 
   scenario("a card does not take the keyboard either", async ({ editor, call }) => {
@@ -125,6 +129,20 @@ export default function (scenario) {
     await succeeds(reply);
     assert.equal(editor.read("gbk.txt"), "\xd6\xd0\xce\xc4\n");
     await becomes(() => editor.probe("buffer", "gbk.txt"), { text: "中文\n", modified: false });
+  });
+
+  scenario("the editor's default encoding does not garble a diff", async ({ editor, patch, succeeds }) => {
+    await editor.probe("configure", "files.encoding", "windows1252");
+    try {
+      editor.write("default-encoding.txt", "a\n");
+      const reply = patch("default-encoding.txt", "a", "中");
+      await editor.amend("中", "!");
+      await editor.press("Control+s", "Alt+Enter");
+      await succeeds(reply);
+      assert.equal(editor.read("default-encoding.txt"), "\xe4\xb8\xad!\n");
+    } finally {
+      await editor.probe("configure", "files.encoding", "utf8");
+    }
   });
 
   scenario("a lossy buffer is never edited", async ({ editor, patch, fails }) => {

@@ -12,7 +12,8 @@ export default function (scenario) {
     assert.equal(await editor.card.locator(".subject").innerText(), command);
     await editor.photograph("command");
     await editor.card.getByRole("heading").click();
-    await editor.press("Alt+Enter");
+    // The keys work once the card has told the editor that it has the keyboard.
+    await becomes(() => editor.press("Alt+Enter").then(() => editor.row("running · agent").count()), 1);
     await becomes(async () => (await editor.probe("tabs")).map((title) => title.split(":")[0]), ["Output"]);
     await editor.card.getByText("started 42").waitFor();
     await editor.status.getByText("1 command running").waitFor();
@@ -28,7 +29,7 @@ export default function (scenario) {
     await succeeds(reply, /job_id/);
     await editor.clickInRow("running · agent", "Stop");
     await editor.status.getByText("running").waitFor({ state: "hidden" });
-    assert.equal(await editor.row("running · agent").count(), 0);
+    await editor.row("stopped · agent").waitFor();
   });
 
   scenario("markup and hidden characters in a command stay visible text", async ({ editor, call, fails }) => {
@@ -65,7 +66,7 @@ export default function (scenario) {
     await editor.clickInRow(/doomed.txt\s*9 bytes/, "Restore");
     await editor.card.getByText("doomed.txt").waitFor();
     await editor.photograph("restore");
-    await editor.card.locator("button.primary").click();
+    await button(editor, "Restore").click();
     await becomes(() => editor.read("doomed.txt"), "precious\n");
   });
 

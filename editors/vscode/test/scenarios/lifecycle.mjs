@@ -47,7 +47,9 @@ export default function (scenario) {
     await editor.probe("command", "workbench.action.terminal.new");
     await editor.page.locator(".xterm-rows", { hasText: /[$#]/ }).click({ force: true });
     await editor.page.keyboard.type('test -S "$STET_SOCKET" && stet call write_file path=tty.txt content=hi\n');
-    await editor.lens("Approve").click();
+    await editor.lens("Approve").waitFor();
+    await editor.goToReview();
+    await editor.press("Alt+Enter");
     await becomes(() => editor.read("tty.txt"), "hi");
     await editor.probe("command", "workbench.action.terminal.killAll");
   });
@@ -84,6 +86,24 @@ export default function (scenario) {
     await editor.card.getByRole("button", { name: "Always allow uname" }).click();
     await succeeds(reply, /Linux/);
     await succeeds(call("run_command", { command: "uname" }), /Linux/);
+  });
+
+  scenario("saved amendments survive a reload of the window", async ({ editor, patch }) => {
+    editor.write("reload.txt", "a\n");
+    void patch("reload.txt", "a", "A");
+    await editor.amend("A", " mine");
+    await editor.press("Control+s");
+    await becomes(() => editor.page.locator(".tab.dirty").count(), 0);
+    await editor.press("F1");
+    await editor.page.keyboard.type("Developer: Reload Window");
+    await editor.page
+      .getByRole("option", { name: /Reload Window/ })
+      .first()
+      .click();
+    await editor.notice("Your version of reload.txt").waitFor({ timeout: 60_000 });
+    await editor.ready();
+    await becomes(() => editor.probe("untitled"), ["A mine\n"]);
+    await editor.rightSide.waitFor({ state: "hidden" });
   });
 
   scenario("a missing binary gives a message that says what to do", async ({ editor }) => {

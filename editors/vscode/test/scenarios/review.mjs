@@ -7,6 +7,17 @@ const numbers = "one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\n";
 const shout = (text, ...words) => words.reduce((result, word) => result.replace(word, word.toUpperCase()), text);
 const patchStep = (path, old_text, new_text) => ({ tool: "patch_file", arguments: { path, old_text, new_text } });
 
+/** As a keyboard does it: one press, a pause, then repeats. */
+async function holdApproveKey({ page: { keyboard } }) {
+  await keyboard.down("Alt");
+  for (let repeat = 0; repeat < 30; repeat++) {
+    await keyboard.down("Enter");
+    await delay(repeat === 0 ? 600 : 40);
+  }
+  await keyboard.up("Enter");
+  await keyboard.up("Alt");
+}
+
 export default function (scenario) {
   scenario("approve with the title button", async ({ editor, patch, succeeds }) => {
     editor.write("approve.txt", numbers);
@@ -131,7 +142,7 @@ export default function (scenario) {
     await editor.rightSide.getByText("first").click();
     await editor.press("Shift+Alt+n");
     await editor.rightSide.getByText("second").waitFor();
-    for (let repeat = 0; repeat < 30; repeat++) await editor.page.keyboard.press("Alt+Enter", { delay: 30 });
+    await holdApproveKey(editor);
     await succeeds(replies[1]);
     await editor.rightSide.getByText("first").waitFor();
     // The guard is a matter of time: it lifts once the key has been up for a moment.
@@ -139,6 +150,18 @@ export default function (scenario) {
     assert.equal(editor.read("first.txt"), numbers);
     await editor.press("Alt+Enter");
     await succeeds(replies[0]);
+  });
+
+  scenario("a held key does not run the command that comes next", async ({ editor, call, patch, succeeds }) => {
+    editor.write("held.txt", numbers);
+    const reply = patch("held.txt", "five", "FIVE");
+    await editor.rightSide.getByText("FIVE", { exact: true }).click();
+    void call("run_command", { command: "touch unread" });
+    await editor.status.getByText("2 to review").waitFor();
+    await holdApproveKey(editor);
+    await succeeds(reply);
+    await editor.card.getByText("touch unread").first().waitFor();
+    assert.match(await editor.status.innerText(), /1 to review/);
   });
 
   scenario("closing the view leaves the proposal waiting", async ({ editor, patch, succeeds }) => {
