@@ -4,7 +4,7 @@ package.path = 'lua/?.lua;lua/?/init.lua;test/?.lua;' .. package.path
 local World = require('world')
 
 local directory = assert(arg[1], 'name a directory for the pictures')
-local COLUMNS, ROWS = tonumber(vim.env.SCREEN_COLUMNS) or 132, 32
+local COLUMNS, ROWS = tonumber(vim.env.SCREEN_COLUMNS) or 156, 38
 local CELL_WIDTH_PX, CELL_HEIGHT_PX, MARGIN_PX = 9, 18, 12
 
 local function run(command)
@@ -92,6 +92,9 @@ local function shoot(name, ...)
     ('%dx%d+0+0'):format(width * 1.5, height * 1.5),
     '+repage',
     '-strip',
+    '+dither',
+    '-colors',
+    '255',
     'PNG8:' .. picture,
   })
 end
@@ -106,12 +109,10 @@ import (
 )
 
 // Client downloads pages.
-type Client struct {
-	http *http.Client
-}
+type Client struct{ http *http.Client }
 
 // Get returns the body of the page at url.
-func (c *Client) Get(url string) ([]byte, error) {
+func (c *Client) Get(url string) (Page, error) {
 	resp, err := c.http.Get(url)
 	if err != nil {
 		return nil, err
@@ -151,9 +152,9 @@ local function photograph()
       patch('fetch/client.go', '\t"fmt"', '\t"context"\n\t"fmt"'),
       patch(
         'fetch/client.go',
-        'Get(url string) ([]byte, error) {\n\tresp, err := c.http.Get(url)',
+        'Get(url string) (Page, error) {\n\tresp, err := c.http.Get(url)',
         table.concat({
-          'Get(ctx context.Context, url string) ([]byte, error) {',
+          'Get(ctx context.Context, url string) (Page, error) {',
           '\treq, err := http.NewRequestWithContext(ctx, "GET", url, nil)',
           '\tif err != nil {\n\t\treturn nil, err\n\t}',
           '\tresp, err := c.http.Do(req)',
@@ -189,7 +190,7 @@ local function photograph()
       'warning',
       ' ! ',
       'patch_file',
-      { path = 'fetch/client.go', old_text = 'return nil, err', new_text = 'panic(err)' },
+      { path = 'fetch/client.go', old_text = 'return nil,', new_text = 'return Page{},' },
     },
     { 'read', 'read this?', 'read_file', { path = '.env' } },
     { 'rename', 'Rename this', 'rename_file', { from = 'main.go', to = 'cmd/fetch/main.go' } },

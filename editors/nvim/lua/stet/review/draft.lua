@@ -99,8 +99,7 @@ function Draft:load(index, callback, overwrite)
       self.panes[index], pane = nil, nil
     end
     if preview and not pane then
-      local name = ('%s/%d'):format(self.proposal.id, index)
-      self.panes[index] = Pane.new(name, file.path, preview, self:editable(index))
+      self.panes[index] = Pane.new(file.path, preview, self:editable(index))
     elseif preview and pane and (overwrite or not pane:amended()) then
       pane:update(preview)
     end

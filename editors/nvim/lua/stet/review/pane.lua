@@ -48,13 +48,17 @@ local function fill(buffer, lines)
   label_invisible(buffer, lines)
 end
 
----@param name string
+---@param side string
 ---@param lines string[]
 ---@param path string
 ---@return integer
-local function create_buffer(name, lines, path)
+local function create_buffer(side, lines, path)
   local buffer = vim.api.nvim_create_buf(false, true)
   local options = vim.bo[buffer]
+  local name = ('stet://%s/%s'):format(side, path)
+  if vim.fn.bufexists(name) == 1 then
+    name = ('stet://%s-%d/%s'):format(side, buffer, path)
+  end
   vim.api.nvim_buf_set_name(buffer, name)
   options.fileformat, options.undofile = 'unix', false
   local undolevels = options.undolevels
@@ -82,12 +86,11 @@ local function split(content, line_ending)
   return lines
 end
 
----@param name string Unique to this step of this proposal.
 ---@param path string
 ---@param preview stet.Preview
 ---@param editable boolean
 ---@return stet.Pane
-function Pane.new(name, path, preview, editable)
+function Pane.new(path, preview, editable)
   local before, after = preview.before, preview.after
   -- CRs are hidden only if every line of both sides has one, so a change of line endings shows.
   local crlf = (before .. after):find('\r\n', 1, true)
@@ -95,8 +98,8 @@ function Pane.new(name, path, preview, editable)
   local line_ending = crlf and '\r\n' or '\n'
   local self = setmetatable({ path = path, line_ending = line_ending }, Pane)
   self:adopt(preview)
-  self.before = create_buffer(('stet://%s/before/%s'):format(name, path), split(before, line_ending), path)
-  self.after = create_buffer(('stet://%s/after/%s'):format(name, path), self.proposed, path)
+  self.before = create_buffer('now', split(before, line_ending), path)
+  self.after = create_buffer('proposed', self.proposed, path)
   vim.bo[self.before].modifiable, vim.bo[self.after].modifiable = false, editable
 
   -- With 'acwrite', quitting warns about amended text. A write goes nowhere, so autosave decides nothing.

@@ -1,6 +1,7 @@
 -- The review's tab page: a heading over a native diff or a card. It shows a draft and decides nothing.
 local card = require('stet.review.card')
 local config = require('stet.config')
+local diff = require('stet.review.diff')
 local heading = require('stet.review.heading')
 local paint = require('stet.ui.paint')
 
@@ -18,9 +19,6 @@ local M = {}
 
 local view ---@type stet.View?
 local group = vim.api.nvim_create_augroup('stet.view', {})
-local namespace = vim.api.nvim_create_namespace('stet.hunks')
-
-local SIDE_COLOURS = 'DiffAdd:Stet%sLine,DiffChange:Stet%sLine,DiffText:Stet%sText,DiffTextAdd:Stet%sText'
 
 ---Returns the draft in the review's tab page, current or not.
 ---@return stet.Draft?
@@ -68,35 +66,6 @@ local function display(window, buffer)
   map_keys(buffer)
 end
 
----@param window integer
----@param line integer
-local function reveal(window, line)
-  vim.api.nvim_win_call(window, function()
-    vim.cmd(('silent! %dfoldopen'):format(math.min(line, vim.fn.line('$'))))
-  end)
-end
-
----@param draft stet.Draft
----@param pane stet.Pane
-local function mark_dropped_hunks(draft, pane)
-  vim.api.nvim_buf_clear_namespace(pane.after, namespace, 0, -1)
-  if pane:amended() then
-    return
-  end
-  local last_line = vim.api.nvim_buf_line_count(pane.after)
-  for _, place in ipairs(draft:places('after')) do
-    if draft.dropped[place.hunk.id] then
-      local label = (' ✗ dropped +%d -%d '):format(place.hunk.new_lines, place.hunk.old_lines)
-      local row = math.max(math.min(place.first, last_line) - 1, 0)
-      vim.api.nvim_buf_set_extmark(pane.after, namespace, row, 0, {
-        virt_text = { { label, 'StetRiskMedium' } },
-        virt_text_pos = 'right_align',
-      })
-      reveal(assert(view).main, row + 1)
-    end
-  end
-end
-
 ---Redraws all that depends on the draft's choices or on the queue.
 function M.refresh()
   if not (view and vim.api.nvim_win_is_valid(view.heading) and vim.api.nvim_win_is_valid(view.main)) then
@@ -113,15 +82,7 @@ function M.refresh()
 
   local pane = draft.panes[draft.index]
   if pane and vim.api.nvim_win_get_buf(view.main) == pane.after then
-    local remark = pane:amended() and 'amended by you'
-      or draft:editable(draft.index) and 'you can edit this side'
-    local bar = {
-      { view.side and ' Proposed' or ' New file' },
-      { '  ' .. (remark or 'a later step changes this file'), 'StetDim' },
-      { pane.note and '  ' .. pane.note or '', 'StetWarning' },
-    }
-    paint.set_window_options(view.main, { winbar = paint.bar(bar) })
-    mark_dropped_hunks(draft, pane)
+    diff.annotate(draft, view.main)
   end
 end
 
@@ -203,41 +164,6 @@ local function open_tab(draft)
   }
 end
 
----@param window integer
----@param colour 'Added'|'Removed'
-local function style_text_window(window, colour)
-  paint.set_window_options(window, {
-    number = true,
-    relativenumber = false,
-    conceallevel = 0,
-    foldcolumn = '0',
-    fillchars = 'diff:╱,fold: ,eob: ',
-    foldtext = [['   ⋯ ' . (v:foldend - v:foldstart + 1) . ' unchanged lines']],
-    winhighlight = SIDE_COLOURS:gsub('%%s', colour) .. ',DiffDelete:StetFiller,Folded:StetDim',
-  })
-end
-
----@param current stet.View
----@param pane stet.Pane
-local function show_pane(current, pane)
-  local draft = current.draft
-  display(current.main, pane.after)
-  if draft.proposal.files[draft.index].action == 'create' then
-    style_text_window(current.main, 'Added')
-    paint.set_window_options(current.main, { wrap = true, foldenable = false })
-    return
-  end
-  current.side = vim.api.nvim_open_win(pane.before, false, { split = 'left', win = current.main })
-  display(current.side, pane.before)
-  paint.set_window_options(current.side, { winbar = paint.bar({ { ' Now' } }) })
-  for window, colour in pairs({ [current.side] = 'Removed', [current.main] = 'Added' }) do
-    vim.api.nvim_win_call(window, vim.cmd.diffthis)
-    style_text_window(window, colour)
-    -- Diff mode turns wrapping off, which would let the end of a long line go unseen.
-    paint.set_window_options(window, { foldlevel = 0, wrap = true, linebreak = false })
-  end
-end
-
 ---Moves the cursor to a line of the side in use, with both sides in step.
 ---@param line integer
 function M.go_to_line(line)
@@ -268,7 +194,12 @@ function M.show(draft)
 
   local pane = draft.panes[draft.index]
   if pane then
-    show_pane(view, pane)
+    display(view.main, pane.after)
+    if draft.proposal.files[draft.index].action ~= 'create' then
+      view.side = vim.api.nvim_open_win(pane.before, false, { split = 'left', win = view.main })
+      display(view.side, pane.before)
+    end
+    diff.arrange(draft, view.main, view.side)
   else
     local buffer = paint.scratch_buffer()
     paint.buffer(buffer, card.lines(draft))
