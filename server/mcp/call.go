@@ -68,11 +68,11 @@ func (s *service) dispatch(ctx context.Context, request *sdk.CallToolRequest) (*
 			return s.collect(ctx, request, parked, look)
 		}
 		if home := s.jobs.home(look.id); home != nil {
-			return s.await(ctx, request, s.start(request, home), s.options.Patience)
+			return s.await(ctx, request, s.start(request, home.retain()), s.options.Patience)
 		}
 	}
 	for {
-		target, err := s.link.current(ctx, assistantOf(request.Session))
+		target, err := s.link.acquire(ctx, assistantOf(request.Session))
 		if err != nil {
 			return nil, err
 		}
@@ -86,6 +86,7 @@ func (s *service) dispatch(ctx context.Context, request *sdk.CallToolRequest) (*
 	}
 }
 
+// start begins a call, which releases target when it ends.
 func (s *service) start(request *sdk.CallToolRequest, target *sidecar) *call {
 	ctx, cancel := context.WithCancel(s.life)
 	c := &call{
@@ -108,10 +109,14 @@ func (s *service) start(request *sdk.CallToolRequest, target *sidecar) *call {
 	s.workers.run(func() {
 		defer close(c.done)
 		defer cancel()
+		defer target.release()
 		defer survive(&c.err)
 		c.result, c.err = target.Tool(ctx, c.tool, c.arguments, report)
 		if c.err == nil && target.hosted {
 			c.result, c.err = s.review(ctx, request, c, report)
+		}
+		if c.err == nil && c.tool == commandTool {
+			s.jobs.noteStarted(c)
 		}
 	})
 	return c
@@ -185,9 +190,6 @@ func (s *service) outcome(request *sdk.CallToolRequest, c *call) (*sdk.CallToolR
 	result, err := parseFields(c.result)
 	if err != nil {
 		return nil, err
-	}
-	if id, _ := result["job_id"].(string); id != "" {
-		s.jobs.setHome(id, c.sidecar)
 	}
 	return withStructure(request, &sdk.CallToolResult{Content: render(c.tool, result)}, c.result), nil
 }

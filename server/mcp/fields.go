@@ -54,7 +54,13 @@ func isUsual(name string, value any) bool {
 	case nil:
 		return true
 	case bool:
-		return !value && !slices.Contains([]string{"exists", "changed", "saved", "running", "backed_up"}, name)
+		switch name {
+		case "changed", "renamed", "deleted", "restored", "backed_up":
+			return value
+		case "exists", "saved", "running":
+			return false
+		}
+		return !value
 	case []any:
 		return len(value) == 0
 	case map[string]any:

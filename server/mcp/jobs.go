@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	jobTool = "job"
+	jobTool     = "job"
+	commandTool = "run_command"
 	// keptOutcomes is how many finished calls stay ready to be collected.
 	keptOutcomes = 128
 )
@@ -57,13 +58,19 @@ func (j *jobs) parked(id string) *call {
 	return nil
 }
 
-func (j *jobs) setHome(id string, home *sidecar) {
+// noteStarted remembers where a command runs, if it went to the background.
+func (j *jobs) noteStarted(c *call) {
+	result, _ := parseFields(c.result)
+	id := result.text("job_id")
+	if id == "" {
+		return
+	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.homes == nil {
 		j.homes = map[string]*sidecar{}
 	}
-	j.homes[id] = home
+	j.homes[id] = c.sidecar.retain()
 }
 
 // home is the sidecar that runs a background command, or nil.

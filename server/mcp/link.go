@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"stet/guard/fault"
 	"stet/server"
@@ -18,6 +19,8 @@ import (
 type sidecar struct {
 	*client.Client
 	hosted bool
+	// users counts the calls and background jobs that need it.
+	users atomic.Int64
 }
 
 func (s *sidecar) alive() bool {
@@ -55,16 +58,35 @@ type link struct {
 
 	mu     sync.Mutex
 	editor *sidecar
-	// own outlives an editor's arrival, because its background jobs and open questions do.
+	// own outlives an editor's arrival for as long as it has users.
 	own    *sidecar
 	news   []string
 	closed bool
 }
 
-// current returns the sidecar to call on behalf of the named assistant.
-func (l *link) current(ctx context.Context, caller string) (*sidecar, error) {
+// acquire returns the sidecar to call on behalf of the named assistant. Release it afterwards.
+func (l *link) acquire(ctx context.Context, caller string) (*sidecar, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	chosen, err := l.choose(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	if l.own != nil && l.own != chosen && l.own.users.Load() == 0 {
+		l.own.Close() // its index and watcher would double the editor's
+		l.own = nil
+	}
+	return chosen.retain(), nil
+}
+
+func (s *sidecar) retain() *sidecar {
+	s.users.Add(1)
+	return s
+}
+
+func (s *sidecar) release() { s.users.Add(-1) }
+
+func (l *link) choose(ctx context.Context, caller string) (*sidecar, error) {
 	if l.editor.alive() {
 		return l.editor, nil
 	}

@@ -27,9 +27,10 @@ func render(tool string, result fields) []sdk.Content {
 		body = takeFileText(result)
 	case "search_text":
 		result.drop("query", "root")
-		body = takeMatches(result)
+		notes, body = notes+takeSkipped(result), takeMatches(result)
 	case "search_files":
 		result.drop("pattern")
+		notes += takeSkipped(result)
 		body = takeRows(result, "results", func(file fields) string { return fmt.Sprint(word(file["path"]), " ", word(file["size"])) })
 	case "list_directory":
 		body = takeRows(result, "entries", describeEntry)
@@ -37,11 +38,14 @@ func render(tool string, result fields) []sdk.Content {
 		body = takeRows(result, "entries", func(entry fields) string { return entry.facts(word(entry.text("path"))) })
 	case "diagnostics":
 		body = takeRows(result, "diagnostics", describeDiagnostic)
-	case "run_command", jobTool:
+	case "apply_changes", "undo":
+		body = takeRows(result, "files", func(file fields) string { return file.facts(file.text("action"), word(file.text("path"))) })
+	case commandTool, jobTool:
+		status = "" // "committed" would read as success, or as git's
 		result.drop("command", "working_dir")
 		body = section("stdout", result.text("stdout")) + section("stderr", result.text("stderr"))
 	}
-	return text(result.facts(status, path) + notes + body)
+	return text(strings.TrimPrefix(result.facts(status, path)+notes+body, "\n"))
 }
 
 func takeImage(result fields) *sdk.ImageContent {
@@ -64,6 +68,9 @@ func takeNotes(result fields) (notes string) {
 	if warning != "" {
 		notes += "\nWarning: " + warning
 	}
+	if hint := result.text("hint"); hint != "" {
+		notes += "\nHint: " + hint
+	}
 	if result["saved"] == false {
 		notes += "\nThe change is in the editor's unsaved buffer. Commands see the old text until the user saves."
 	}
@@ -75,6 +82,25 @@ func takeNotes(result fields) (notes string) {
 		notes += "\nThe reviewer amended your change, so not all of it landed as you sent it." + section("Exactly this landed", diff)
 	} else if warning != "" {
 		notes += section("diff", diff)
+	}
+	return notes
+}
+
+// takeSkipped names a few files for each reason, because a tree of test keys would bury every search's matches.
+func takeSkipped(result fields) (notes string) {
+	const maxNamed = 5
+	why := take[map[string]any](result, "skipped_why")
+	byReason := map[string][]string{}
+	for _, path := range take[[]any](result, "skipped") {
+		reason, _ := why[fmt.Sprint(path)].(string)
+		byReason[reason] = append(byReason[reason], word(path))
+	}
+	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
+		paths := byReason[reason]
+		if more := len(paths) - maxNamed; more > 0 {
+			paths = append(paths[:maxNamed], fmt.Sprintf("and %d more", more))
+		}
+		notes += fmt.Sprintf("\nSkipped (%s): %s", reason, strings.Join(paths, " "))
 	}
 	return notes
 }
@@ -164,9 +190,16 @@ func describeFailure(err error) string {
 	cause := fault.From(err)
 	details := fields{}
 	maps.Copy(details, cause.Details)
-	maps.DeleteFunc(details, func(_ string, value any) bool {
-		said, isText := value.(string)
-		return isText && strings.Contains(cause.Message+cause.Hint, said)
-	})
+	maps.DeleteFunc(details, func(_ string, value any) bool { return mentions(cause.Message+cause.Hint, value) })
 	return strings.TrimSpace(fmt.Sprintf("%s: %s\n%s\n%s", cause.Code, cause.Message, cause.Hint, strings.TrimSpace(details.facts())))
+}
+
+func mentions(said string, value any) bool {
+	switch value := value.(type) {
+	case string:
+		return strings.Contains(said, value)
+	case []any:
+		return !slices.ContainsFunc(value, func(item any) bool { return !mentions(said, item) })
+	}
+	return strings.Contains(said, word(value))
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,6 +47,9 @@ func (s *service) review(ctx context.Context, request *sdk.CallToolRequest, c *c
 		}
 	}
 	_ = c.sidecar.Call(context.WithoutCancel(ctx), wire.Reject, wire.RejectParams{ID: proposal.ID, Status: ending}, &wire.Resolution{})
+	if cause, ok := errors.AsType[*fault.Error](err); ok && len(proposal.Warnings) > 0 {
+		cause.Message += "\nWarning: " + strings.Join(proposal.Warnings, " ") // often the assistant can fix this itself
+	}
 	return nil, err
 }
 
@@ -77,7 +81,8 @@ func (s *service) ask(ctx context.Context, request *sdk.CallToolRequest, c *call
 
 func noReviewer(why string) error {
 	return fault.New(fault.NeedsReview, "a person must approve this, but no editor is attached and %s; nothing was done", why).
-		WithHint("Ask the user to open the workspace in an editor with the stet plugin or to run `stet review` there, then call again. " +
+		WithHint("If a warning shows a mistake, correct the call. Else ask the user to open the workspace in an editor with the stet plugin " +
+			"or to run `stet review` there, then call again. " +
 			"They can also start `stet mcp` with --auto-approve edits or all, which covers neither secrets nor changes with a warning.")
 }
 

@@ -14,9 +14,11 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"stet/guard"
@@ -123,7 +125,7 @@ func (s *service) identity() *sdk.Implementation {
 
 func declare(tool *handlers.Tool) *sdk.Tool {
 	// Hosts take a missing hint as true.
-	annotations := &sdk.ToolAnnotations{ReadOnlyHint: tool.ReadOnly(), OpenWorldHint: new(tool.Name == "run_command")}
+	annotations := &sdk.ToolAnnotations{ReadOnlyHint: tool.ReadOnly(), OpenWorldHint: new(tool.Name == commandTool)}
 	if !tool.ReadOnly() {
 		annotations.DestructiveHint = new(tool.Name != "append_file" && tool.Name != "restore_file")
 	}
@@ -145,6 +147,9 @@ func (s *service) announceTools() {
 func (s *service) adapt(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, request sdk.Request) (result sdk.Result, err error) {
 		defer survive(&err)
+		if call, ok := request.(*sdk.CallToolRequest); ok && handlers.Lookup(call.Params.Name) == nil {
+			return nil, s.unknownTool(call.Params.Name)
+		}
 		if result, err = next(ctx, method, request); err != nil {
 			return nil, err
 		}
@@ -164,9 +169,18 @@ func (s *service) adapt(next sdk.MethodHandler) sdk.MethodHandler {
 	}
 }
 
+func (s *service) unknownTool(name string) error {
+	var names []string
+	for _, tool := range s.tools {
+		names = append(names, tool.Name)
+	}
+	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("unknown tool %.100q; the tools are %s", name, strings.Join(names, ", "))}
+}
+
 func (s *service) describe(ctx context.Context, request sdk.Request) (described wire.ToolsResult) {
-	current, err := s.link.current(ctx, assistantOf(request.GetSession().(*sdk.ServerSession)))
+	current, err := s.link.acquire(ctx, assistantOf(request.GetSession().(*sdk.ServerSession)))
 	if err == nil {
+		defer current.release()
 		err = current.Call(ctx, wire.Tools, struct{}{}, &described)
 	}
 	if err != nil {

@@ -66,6 +66,18 @@ func TestFollowsEditorsAsTheyComeAndGo(t *testing.T) {
 	expect(t, h.call("patch_file", patch).text(), "committed", "!The editor closed")
 }
 
+func TestAnOpenQuestionSurvivesAnEditorsArrival(t *testing.T) {
+	p := newProject(t)
+	h := p.host2026()
+	token := h.call("patch_file", patch).Result.RequestState
+	e := p.editor(nil)
+	expect(t, h.call("read_file", read).text(), "now attached")
+	expect(t, h.answer(patch, token, "accept").text(), "committed")
+	expect(t, h.call("read_file", read).text(), "one\nTWO\n")
+	e.quit()
+	expect(t, h.call("read_file", read).text(), "one\nTWO\n", "The editor closed")
+}
+
 func TestTheEditorsEndFailsAWaitingCall(t *testing.T) {
 	for name, end := range map[string]func(*editor){
 		"exit":  (*editor).quit,

@@ -90,10 +90,12 @@ for (const version of Object.keys(protocols)) {
 
     test("with nobody to ask, a change needs review", async (t) => {
       const place = project(t, files);
-      const refused = await (await assistant(place, version)).call("patch_file", patch);
+      const { call } = await assistant(place, version);
+      const refused = await call("patch_file", patch);
       assert.ok(refused.isError);
       assert.match(refused.text, /^needs_review: [^]*stet review[^]*--auto-approve/);
       assert.equal(place.read("notes.txt"), files["notes.txt"]);
+      assert.match((await call("patch_file", { ...patch, old_text: "t" })).text, /Warning: .*lines/);
     });
 
     test("the owner keeps one hunk of two in an unsaved buffer", async (t) => {
