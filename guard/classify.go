@@ -25,6 +25,9 @@ const (
 // TrashName is the directory, in each workspace folder, that holds deleted files.
 const TrashName = ".trash"
 
+// GatedSuffix ends the name, in the trash, of a file from where only a person may let a caller look. It makes the file a secret.
+const GatedSuffix = ".outside"
+
 // SensitiveNames are the directories that hold a user's keys.
 var SensitiveNames = []string{".ssh", ".aws", ".gnupg"}
 
@@ -71,7 +74,7 @@ func (s *Scope) ClassifyEntry(abs string) Class {
 	if slices.Contains(SensitiveNames, name) || s.isOwnDir(abs) || s.isDenied(abs) {
 		class |= Sensitive
 	}
-	if isSecret(name) {
+	if isSecret(name) || parent == TrashName && strings.HasSuffix(name, GatedSuffix) {
 		class |= Secret
 	}
 	if name == "workflows" {

@@ -30,6 +30,7 @@ type Path struct {
 	label      Label
 	class      Class
 	keepsLink  bool
+	linked     bool
 	finalIsDir bool
 }
 
@@ -65,14 +66,11 @@ func (p Path) SpelledAsDirectory() bool { return p.finalIsDir }
 // Folder is the owner's workspace folder or allowed directory that holds p, or "".
 func (p Path) Folder() string { return holder(p.scope.ownerDirs, p.abs) }
 
-// Recheck resolves the path again and fails unless it still leads to the same place.
-func (p Path) Recheck() error {
-	now, err := p.scope.admit(p.spelled, p.keepsLink)
-	if err == nil && now.abs != p.abs {
-		return fault.New(fault.Stale, "%s now leads to another file", p)
-	}
-	return err
-}
+// Recheck is Scope.Recheck in the scope that admitted p.
+func (p Path) Recheck() error { return p.scope.Recheck(p) }
+
+// Linked reports whether the path, as spelled, goes through a link.
+func (p Path) Linked() bool { return p.linked }
 
 // Lstat describes the file, or the link itself.
 func (p Path) Lstat() (fs.FileInfo, error) {

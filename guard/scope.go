@@ -124,13 +124,20 @@ func (s *Scope) Resolve(spelled string) (Path, error) { return s.admit(spelled, 
 // ResolveEntry is Resolve, except that a link in the last place stands for itself.
 func (s *Scope) ResolveEntry(spelled string) (Path, error) { return s.admit(spelled, true) }
 
+// Recheck resolves a path again, and fails unless s admits it and it still leads to the same place.
+func (s *Scope) Recheck(path Path) error {
+	now, err := s.admit(path.spelled, path.keepsLink)
+	if err == nil && now.abs != path.abs {
+		return fault.New(fault.Stale, "%s now leads to another file", path)
+	}
+	return err
+}
+
 // TrashEntry admits the file called name in the trash of folder, one of
 // TrashFolders or what Path.Folder gave. The trash may lie above an assistant's root.
 func (s *Scope) TrashEntry(folder, name string) Path {
-	owner := *s
-	owner.allowed, owner.deniesOthers = []string{folder}, true
 	abs := filepath.Join(folder, TrashName, filepath.Base(name))
-	return Path{scope: &owner, abs: abs, spelled: abs, label: Inside, class: s.ClassifyEntry(abs), keepsLink: true}
+	return Path{scope: s, abs: abs, spelled: abs, label: Inside, class: s.ClassifyEntry(abs), keepsLink: true}
 }
 
 // TrashFolders lists the directories whose trash can hold this caller's files.
@@ -158,7 +165,7 @@ func (s *Scope) admit(spelled string, keepLink bool) (Path, error) {
 	}
 	asSpelled := filepath.Clean(joined)
 	spelledClass := path.class
-	if asSpelled != abs {
+	if path.linked = asSpelled != abs; path.linked {
 		spelledClass = s.Classify(asSpelled)
 	}
 	path.class |= spelledClass

@@ -45,6 +45,11 @@ var errNeedsPerson = errors.New("needs a person")
 // reading tool, return its error as it is: for a secret, or a path that needs
 // approval, the call becomes a proposal and runs again once a person agrees.
 func (c *Call) Resolve(spelled string) (guard.Path, error) {
+	if c.draft != nil && c.draft.MovedLink() {
+		if entry, err := c.Scope.ResolveEntry(spelled); err == nil && c.draft.Touches(entry) {
+			return c.admit(entry, nil, false) // the link that the disk shows there is gone by this step
+		}
+	}
 	path, err := c.Scope.Resolve(spelled)
 	if err == nil && c.reading && path.Secret() && !path.Gated() {
 		// Listings show names anyway, so nobody is asked about a secret that is not there.
@@ -71,6 +76,10 @@ func (c *Call) LocateEntry(spelled string) (guard.Path, error) {
 func (c *Call) admit(path guard.Path, err error, readsSecret bool) (guard.Path, error) {
 	if err != nil {
 		return path, err
+	}
+	if c.draft != nil && c.draft.MovedLink() && path.Linked() {
+		return guard.Path{}, fault.New(fault.InvalidArgument, "an earlier change moves or deletes a link, and the path to %s goes through one", path).
+			WithHint("Name the file by its real path, or make this change in a call of its own.")
 	}
 	c.paths = append(c.paths, path)
 	if c.reading && (readsSecret || path.Gated()) && !c.mayRead(path) {
@@ -112,17 +121,21 @@ func (c *Call) Run(ctx context.Context, tool *Tool, arguments []byte) (result an
 		return nil, nil, fault.New(fault.ReadOnly, "the workspace is read-only, so %s is not allowed", tool.Name)
 	}
 	if plan, err = tool.plan(ctx, c, arguments); err == nil {
-		plan.Paths = c.paths
+		plan.Paths, plan.Discreet = c.paths, c.probes()
 		if plan.Command != nil {
 			return nil, plan, nil
 		}
+		c.draft.Finish()
 		plan.Draft, plan.Warnings = c.draft, c.draft.Warnings
 		if len(plan.Steps()) > 0 {
 			return nil, plan, nil
 		}
 		result = plan.Result(c.draft)
 	}
-	return c.withhold(tool, result, c.explain(err))
+	if err = c.explain(err); c.probes() {
+		return nil, change.Withheld(tool.Name, c.paths, result, err), nil
+	}
+	return result, nil, err
 }
 
 // planRead proposes to run a reading tool again, with the paths it stopped at approved.
@@ -141,17 +154,10 @@ func (c *Call) planRead(tool *Tool, arguments []byte) *change.Plan {
 	}
 }
 
-// withhold guards the answer of a change that came to nothing. "No match" or "not found"
-// would let a caller probe a secret, or the disk outside, so those need a person too.
-func (c *Call) withhold(tool *Tool, result any, err error) (any, *change.Plan, error) {
-	probesSecret := c.draft != nil && c.draft.ReadSecret && !c.Reviewer
-	if !probesSecret && !slices.ContainsFunc(c.paths, guard.Path.Gated) {
-		return result, nil, err
-	}
-	return nil, &change.Plan{
-		Title: "Tell the caller why " + tool.Name + " would change nothing", Paths: c.paths,
-		Look: func(context.Context) (any, error) { return result, err },
-	}, nil
+// probes reports whether a change's outcome depends on a secret or on the disk outside. Even
+// "no match" or "not found" would then let a caller learn them by guessing, so those need a person too.
+func (c *Call) probes() bool {
+	return c.draft != nil && c.draft.ReadSecret && !c.Reviewer || slices.ContainsFunc(c.paths, guard.Path.Gated)
 }
 
 func (c *Call) explain(err error) error {

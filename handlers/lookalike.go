@@ -12,7 +12,10 @@ import (
 	"stet/guard/fault"
 )
 
-const maxLookAlikes = 3
+const (
+	maxLookAlikes     = 3
+	maxMissingParents = 4
+)
 
 // suggestLookAlikes adds, to a not_found failure, the real names that resemble the missing part of a path.
 func (c *Call) suggestLookAlikes(failure *fault.Error) {
@@ -20,7 +23,7 @@ func (c *Call) suggestLookAlikes(failure *fault.Error) {
 		if !strings.Contains(failure.Message, path.String()) {
 			continue
 		}
-		if names := lookAlikes(c.Scope, path.Abs()); len(names) > 0 {
+		if names := lookAlikes(c.Scope, path.Abs(), maxMissingParents); len(names) > 0 {
 			failure.With("suggestions", names).Hint = "Did you mean " + strings.Join(names, " or ") + "?"
 			if strings.ContainsFunc(failure.Hint, func(r rune) bool { return r != ' ' && unicode.IsSpace(r) }) {
 				failure.Hint += " The real name has a special space in it, so copy it exactly."
@@ -30,14 +33,14 @@ func (c *Call) suggestLookAlikes(failure *fault.Error) {
 	}
 }
 
-func lookAlikes(scope *guard.Scope, missing string) []string {
+func lookAlikes(scope *guard.Scope, missing string, parentsLeft int) []string {
 	parent, err := scope.Resolve(filepath.Dir(missing))
-	if err != nil || parent.Gated() || parent.Abs() == missing {
+	if err != nil || parent.Gated() || parent.Abs() == missing || parentsLeft < 0 {
 		return nil
 	}
 	dir, err := parent.OpenDirectory()
 	if err != nil {
-		return lookAlikes(scope, parent.Abs())
+		return lookAlikes(scope, parent.Abs(), parentsLeft-1)
 	}
 	defer dir.Close()
 	wanted := plainName(filepath.Base(missing))

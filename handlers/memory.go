@@ -1,6 +1,10 @@
 package handlers
 
-import "sync"
+import (
+	"sync"
+
+	"stet/handlers/paging"
+)
 
 const maxRememberedFiles = 4096
 
@@ -18,8 +22,8 @@ type reading struct {
 	whole     bool
 }
 
-// noteRead records that bytes start to end of a file's text were returned.
-func (m *Memory) noteRead(abs, hash string, start, end int64, reachedEnd bool) {
+// noteRead records that a page of a file was returned.
+func (m *Memory) noteRead(abs, hash string, page paging.Page) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	read, known := m.reads[abs]
@@ -35,8 +39,8 @@ func (m *Memory) noteRead(abs, hash string, start, end int64, reachedEnd bool) {
 	if read.hash != hash {
 		read = reading{hash: hash}
 	}
-	if start <= read.seenBytes {
-		read.seenBytes, read.whole = max(read.seenBytes, end), read.whole || reachedEnd
+	if page.Start <= read.seenBytes {
+		read.seenBytes, read.whole = max(read.seenBytes, page.Start+int64(len(page.Content))), read.whole || !page.Truncated
 	}
 	m.reads[abs] = read
 }

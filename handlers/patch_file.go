@@ -114,8 +114,8 @@ func (a *patchFileArguments) choose(draft *change.Draft, path guard.Path, doc *t
 		case a.Line > 0 && distance(match) < distance(chosen[0]):
 			chosen[0] = match
 		}
-		if len(chosen) > maxReplacements || len(doc.Text)+len(chosen)*(len(a.NewText)-len(a.OldText)) > 2*workspace.MaxFileBytes {
-			return nil, 0, fault.New(fault.TooLarge, "replace_all is limited to %d matches and a result of %d MiB", maxReplacements, 2*workspace.MaxFileBytes>>20).
+		if len(chosen) > maxReplacements || len(doc.Text)+len(chosen)*(len(a.NewText)-len(a.OldText)) > workspace.MaxFileBytes {
+			return nil, 0, fault.New(fault.TooLarge, "a patch is limited to %d matches and a result of %d MiB", maxReplacements, workspace.MaxFileBytes>>20).
 				WithHint("Use a longer old_text, or run_command.")
 		}
 		if found <= maxListedLines {

@@ -28,7 +28,7 @@ var _ = declareReader(Tool{
 		"Use tail for the end of a log, and search to find lines in one file.",
 	Returns: "`{path, content, size, lines, hash, returned_bytes, truncated, next_cursor, encoding, bom, line_endings, unsaved, warning}`. " +
 		"`size`, `lines` and `hash` describe the whole file. `content` keeps the line endings and omits the byte-order mark. " +
-		"A binary file gives `{binary: true, content: null}`. With `search`: `{path, size, search, matches: [{line, column, content}], total, has_more}`, 50 at most. " +
+		"A `tail` that `max_bytes` cuts keeps the end and has no cursor. A binary file gives `{binary: true, content: null}`. With `search`: `{path, size, search, matches: [{line, column, content}], total, has_more}`, 50 at most. " +
 		"A file over 1 MiB needs `offset`, `limit`, `tail`, `search` or `max_bytes`, and is then streamed at any size.",
 }, readFile)
 
@@ -100,7 +100,7 @@ func readFile(ctx context.Context, call *Call, args *readFileArguments) (any, er
 		return nil, fault.New(fault.TooLarge, "%s has %d bytes, too many to read whole", path, stream.Size).
 			WithHint("Read a part with offset and limit, tail, search or max_bytes.").With("size", stream.Size)
 	case wantsBytes:
-		return result, readBytes(ctx, stream, args, result)
+		return result, readBytes(ctx, call, path, stream, args, result)
 	case stream.Binary:
 		result.Warning = `The file is binary: it has a NUL byte. Pass encoding "base64" for its bytes, or "utf-16le" if it is UTF-16 without a byte-order mark. UTF-32 is not supported.`
 		result.Hash, err = stream.EachRaw(ctx, func([]byte) {})
@@ -131,7 +131,7 @@ func (a *readFileArguments) maxBytes(usual int) int {
 	return usual
 }
 
-func readBytes(ctx context.Context, stream *workspace.Stream, args *readFileArguments, result *readFileResult) error {
+func readBytes(ctx context.Context, call *Call, path guard.Path, stream *workspace.Stream, args *readFileArguments, result *readFileResult) error {
 	window, err := paging.NewByteWindow(args.Cursor, args.maxBytes(maxContentBytes))
 	if err != nil {
 		return err
@@ -140,6 +140,7 @@ func readBytes(ctx context.Context, stream *workspace.Stream, args *readFileArgu
 		return err
 	}
 	page, err := window.Page()
+	call.Memory.noteRead(path.Abs(), result.Hash, page)
 	result.Content, result.Encoding = new(base64.StdEncoding.EncodeToString(page.Content)), base64Encoding
 	result.ReturnedBytes, result.Truncated, result.NextCursor = len(page.Content), page.Truncated, page.NextCursor
 	return err
@@ -158,7 +159,7 @@ func readLines(ctx context.Context, call *Call, path guard.Path, stream *workspa
 	if err != nil {
 		return err
 	}
-	call.Memory.noteRead(path.Abs(), summary.Hash, page.Start, page.Start+int64(len(page.Content)), page.NextCursor == "")
+	call.Memory.noteRead(path.Abs(), summary.Hash, page)
 	if args.LineNumbers {
 		page.Content = numberLines(page.Content, page.Line+1, len(strconv.Itoa(summary.Lines)))
 	}
@@ -219,7 +220,7 @@ func searchInFile(ctx context.Context, call *Call, path guard.Path, stream *work
 		return nil, err
 	}
 	summary, err := stream.EachText(ctx, finder.Take)
-	call.Memory.noteRead(path.Abs(), summary.Hash, 0, 0, false)
+	call.Memory.noteRead(path.Abs(), summary.Hash, paging.Page{Truncated: true})
 	more := finder.NextCursor != ""
 	return fileSearchResult{
 		Path: path.String(), Size: stream.Size, Search: args.Search, Matches: finder.Hits, Total: finder.Total, HasMore: more, Truncated: more,

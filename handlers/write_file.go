@@ -1,9 +1,11 @@
 package handlers
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"stet/guard"
 	"stet/guard/fault"
@@ -111,16 +113,22 @@ func (a *writeFileArguments) document(file *workspace.File, content []byte) (*te
 	}
 	content, startsWithMark := text.CutMark(content)
 	marked = encoding.Mark() != nil && (marked || startsWithMark || strings.HasSuffix(strings.ToLower(a.Encoding), "bom"))
+	// Naming an encoding replaces undecoded bytes on purpose, unless the content still has their stand-ins.
+	keepsBytes := before.Valid || a.Encoding == "" || bytes.ContainsRune(content, utf8.RuneError)
 	switch {
 	case a.LineEndings == "lf":
 		content = text.ToLF(content)
 	case a.LineEndings == "crlf":
 		content = text.ToCRLF(content)
-	case text.HasCRLF(before.Text) || !before.Valid && a.Encoding == "":
+	case text.HasCRLF(before.Text) || !before.Valid && keepsBytes:
 		content = text.Rewrite(before.Text, content)
 	}
-	if encoding.Same(before.Encoding) && marked == before.Marked && (before.Valid || a.Encoding == "") {
+	if encoding.Same(before.Encoding) && marked == before.Marked && keepsBytes {
 		return before.WithText(content)
+	}
+	if keepsBytes && !before.Valid {
+		return nil, fault.New(fault.Encoding, "the file is not valid %s, and the content has U+FFFD where its bytes were", before.Encoding).
+			WithHint("Read the file with its real encoding, and write that text.")
 	}
 	return text.Encode(content, encoding, marked)
 }

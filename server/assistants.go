@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net"
 	"path/filepath"
 	"slices"
@@ -22,16 +23,21 @@ const (
 	maxNameBytes = 80
 	// An assistant that reads nothing for this long is disconnected, so that its answers do not pile up.
 	assistantWriteTimeout = 30 * time.Second
+	acceptRetryDelay      = 100 * time.Millisecond
 	peerAnswerTimeout     = 3 * time.Second
 )
 
 func (s *sidecar) acceptAssistants() {
 	for {
 		transport, err := s.listener.Accept()
-		if err != nil {
+		switch {
+		case errors.Is(err, net.ErrClosed):
 			return
+		case err != nil: // such as running out of descriptors, which passes
+			time.Sleep(acceptRetryDelay)
+		default:
+			s.assistants.Go(func() { s.serveAssistant(transport) })
 		}
-		s.assistants.Go(func() { s.serveAssistant(transport) })
 	}
 }
 
@@ -42,10 +48,10 @@ func (s *sidecar) serveAssistant(transport net.Conn) {
 		Lines: true, InOrder: func(method string) bool { return method == wire.Attach },
 		OnCall: func(ctx context.Context, method string, params []byte) (any, error) {
 			switch assistant := attached.Load(); {
-			case method == wire.Unsaved:
-				return answer(params, s.unsavedAmong)
 			case assistant != nil:
 				return assistant.call(ctx, method, params)
+			case method == wire.Unsaved:
+				return answer(params, s.unsavedAmong)
 			case method == wire.Attach:
 				return answer(params, func(asked wire.AttachParams) (any, error) { return s.attachAssistant(conn, asked, &attached) })
 			}
@@ -72,10 +78,8 @@ func (s *sidecar) attachAssistant(conn *rpc.Conn, asked wire.AttachParams, attac
 	if err != nil {
 		return nil, err
 	}
-	assistant := &session{
-		sidecar: s, conn: conn, id: s.lastConnection.Add(1), root: root, tightening: asked.Settings,
-		name: cmp.Or(string(text.Prefix([]byte(asked.Name), maxNameBytes)), "assistant"),
-	}
+	assistant := s.newSession(conn, cmp.Or(string(text.Prefix([]byte(asked.Name), maxNameBytes)), "assistant"))
+	assistant.id, assistant.root, assistant.tightening = s.lastConnection.Add(1), root, asked.Settings
 	if _, err := assistant.caller(); err != nil {
 		return nil, err
 	}
@@ -124,11 +128,13 @@ func askSidecar(ctx context.Context, socket string, asked wire.Paths) ([]string,
 	defer cancel()
 	var unsaved wire.Paths
 	// A sidecar that is gone, or goes while it is asked, has no buffers to lose.
+	refused := false
 	if peer, err := client.Dial(limited, socket); err == nil {
 		defer peer.Close()
-		_ = peer.Call(limited, wire.Unsaved, asked, &unsaved)
+		err = peer.Call(limited, wire.Unsaved, asked, &unsaved)
+		refused = fault.Is(err, fault.Busy) || fault.Is(err, fault.InvalidArgument) || fault.Is(err, fault.TooLarge)
 	}
-	if limited.Err() != nil {
+	if refused || limited.Err() != nil {
 		return nil, cmp.Or(ctx.Err(), error(fault.New(fault.Busy, "another editor on this workspace does not say whether the file has unsaved changes").
 			WithHint("Resume or close that editor, then try again.")))
 	}

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -20,10 +21,12 @@ type documentParams struct {
 		Version int32  `json:"version"`
 		Text    string `json:"text"`
 	} `json:"textDocument"`
-	ContentChanges []struct {
-		Range *protocol.Range `json:"range"`
-		Text  string          `json:"text"`
-	} `json:"contentChanges"`
+	ContentChanges []contentChange `json:"contentChanges"`
+}
+
+type contentChange struct {
+	Range *protocol.Range `json:"range"`
+	Text  string          `json:"text"`
 }
 
 func (s *sidecar) syncDocument(method string, raw []byte) error {
@@ -45,40 +48,94 @@ func (s *sidecar) syncDocument(method string, raw []byte) error {
 			return err
 		}
 	}
-	files, current, document := s.service.Workspace, s.current.Load(), params.TextDocument
-	switch open := files.ByID(document.URI); {
+	files, document := s.service.Workspace, params.TextDocument
+	buffer, known := s.buffer(document.URI)
+	switch {
+	case buffer.Path.IsZero() || !known && event != "Open":
 	case event == "Open":
-		// Other schemes, and sensitive paths, are no business of the tools.
-		if path, err := current.editorScope.Resolve(document.URI); err == nil && strings.HasPrefix(document.URI, "file:") {
-			content, _ := text.CutMark([]byte(document.Text))
-			files.Update(workspace.Buffer{ID: document.URI, Path: path, Version: document.Version, Text: content, Garbled: undecodable}, current.settings.Encoding)
-		}
-	case open == nil:
+		s.setText(workspace.Buffer{ID: buffer.ID, Path: buffer.Path, Version: document.Version, Garbled: undecodable}, []byte(document.Text))
+	case event == "Change" && buffer.Untracked && !slices.ContainsFunc(params.ContentChanges, contentChange.isWhole):
+		buffer.Modified = true
+		files.Put(buffer)
 	case event == "Change":
-		changed := *open
-		changed.Version, changed.Garbled = document.Version, open.Garbled || undecodable
-		for _, edit := range params.ContentChanges {
-			changed.Text = s.applyEdit(changed.Text, edit.Range, edit.Text)
+		buffer.Version, buffer.Garbled, buffer.Untracked = document.Version, buffer.Garbled || undecodable, false
+		content := buffer.Text
+		if len(buffer.Mark) > 0 {
+			content = slices.Concat(buffer.Mark, content)
 		}
-		files.Update(changed, current.settings.Encoding)
+		for changes := params.ContentChanges; len(changes) > 0; {
+			content, changes = s.applyFallingRun(content, changes)
+		}
+		s.setText(buffer, content)
 	case event == "Save":
-		saved := *open
-		saved.Modified = false
-		files.Put(saved)
+		buffer.Modified = false
+		files.Put(buffer)
 	case event == "Close":
 		files.Close(document.URI)
 	}
 	return nil
 }
 
-func (s *sidecar) applyEdit(content []byte, replaced *protocol.Range, inserted string) []byte {
-	if replaced == nil {
-		return []byte(inserted)
+// buffer returns an open buffer, or a new one. That has no path if the document is no
+// business of the tools, as other schemes and sensitive paths are not.
+func (s *sidecar) buffer(uri string) (buffer workspace.Buffer, known bool) {
+	if open := s.service.Workspace.ByID(uri); open != nil {
+		return *open, true
 	}
-	mapper := text.NewMapper(content, s.columns)
-	start := mapper.Offset(int(replaced.Start.Line), int(replaced.Start.Character))
-	end := max(start, mapper.Offset(int(replaced.End.Line), int(replaced.End.Character)))
-	return slices.Concat(content[:start], []byte(inserted), content[end:])
+	if buffer.ID = uri; strings.HasPrefix(uri, "file:") {
+		buffer.Path, _ = s.current.Load().editorScope.Resolve(uri)
+	}
+	return buffer, false
+}
+
+func (s *sidecar) setText(buffer workspace.Buffer, content []byte) {
+	buffer.Text, _ = text.CutMark(content)
+	buffer.Mark = content[:len(content)-len(buffer.Text)]
+	s.service.Workspace.Update(buffer, s.current.Load().settings.Encoding)
+}
+
+func (c contentChange) isWhole() bool { return c.Range == nil }
+
+// applyFallingRun applies the first changes, as many as each lie before the last, in one pass.
+// Editors send a replace-all that way.
+func (s *sidecar) applyFallingRun(content []byte, changes []contentChange) (edited []byte, rest []contentChange) {
+	if changes[0].isWhole() {
+		return []byte(changes[0].Text), changes[1:]
+	}
+	count := 1
+	for ; count < len(changes) && !changes[count].isWhole(); count++ {
+		end, next := changes[count].Range.End, changes[count-1].Range.Start
+		if end.Line > next.Line || end.Line == next.Line && end.Character > next.Character {
+			break
+		}
+	}
+	mapper, copied := text.NewMapper(content, s.columns), 0
+	edited = make([]byte, 0, len(content)+len(changes[0].Text))
+	for _, change := range slices.Backward(changes[:count]) {
+		start := max(copied, mapper.Offset(int(change.Range.Start.Line), int(change.Range.Start.Character)))
+		edited = append(append(edited, content[copied:start]...), change.Text...)
+		copied = max(start, mapper.Offset(int(change.Range.End.Line), int(change.Range.End.Character)))
+	}
+	return append(edited, content[copied:]...), changes[count:]
+}
+
+// noteSkipped learns, from the start of a message that was too large, that a buffer's text is now unknown.
+func (s *sidecar) noteSkipped(head []byte) {
+	found := map[jsontext.Pointer]string{}
+	for decoder := jsontext.NewDecoder(bytes.NewReader(head)); ; {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			break
+		}
+		found[decoder.StackPointer()] = token.String()
+	}
+	if s.ownerSession.Load() == nil {
+		return
+	}
+	if buffer, _ := s.buffer(found["/params/textDocument/uri"]); !buffer.Path.IsZero() {
+		buffer.Text, buffer.Untracked, buffer.Modified = nil, true, found["/method"] != "textDocument/didOpen"
+		s.service.Workspace.Put(buffer)
+	}
 }
 
 func (s *sidecar) adoptBufferState(state wire.Buffer) {

@@ -98,7 +98,7 @@ func (s *sidecar) initialize(raw []byte) (any, error) {
 	for _, report := range reports {
 		s.warnOwner(report)
 	}
-	s.ownerSession.Store(&session{sidecar: s, conn: s.owner, name: cmp.Or(params.ClientInfo.Name, "owner")})
+	s.ownerSession.Store(s.newSession(s.owner, cmp.Or(params.ClientInfo.Name, "owner")))
 	if s.listener != nil {
 		s.assistants.Go(s.acceptAssistants)
 	}

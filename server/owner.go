@@ -35,11 +35,7 @@ func (s *sidecar) ownerCall(ctx context.Context, method string, params []byte) (
 	case wire.Reject:
 		return answer(params, s.reject)
 	case wire.Proposals:
-		var result wire.ProposalsResult
-		for _, proposal := range s.service.Desk.Waiting() {
-			result.Proposals = append(result.Proposals, s.render(proposal))
-		}
-		return result, nil
+		return s.proposals(), nil
 	case wire.Preview:
 		return answer(params, s.preview)
 	case wire.History:
@@ -118,6 +114,20 @@ func (s *sidecar) commit(ctx context.Context, owner *session, raw []byte) (any, 
 		return nil, err
 	}
 	return handlers.EncodeOutcome(outcome, proposal.Scope()), nil
+}
+
+// proposals lists as many as fit in one message.
+func (s *sidecar) proposals() (result wire.ProposalsResult) {
+	usedBytes := 0
+	for _, proposal := range s.service.Desk.Waiting() {
+		shown := s.render(proposal)
+		if usedBytes += len(shown.Diff) + len(shown.Edit); usedBytes > maxProposalBytes {
+			result.Truncated = true
+			break
+		}
+		result.Proposals = append(result.Proposals, shown)
+	}
+	return result
 }
 
 func (s *sidecar) reject(asked wire.RejectParams) (any, error) {

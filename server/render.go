@@ -1,6 +1,8 @@
 package server
 
 import (
+	"slices"
+
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
@@ -24,10 +26,16 @@ func (s *sidecar) render(proposal *change.Proposal) *wire.Proposal {
 		ID: proposal.ID, Tool: proposal.Tool, Caller: proposal.Caller.Name, Title: proposal.Title, Kind: "edit",
 		Risk: string(proposal.Risk()), Scope: string(proposal.Scope()), Warnings: proposal.Concerns(), Created: proposal.Created.UnixMilli(),
 	}
+	if root := proposal.Caller.Scope.Root(); root != scope.Root() && proposal.Command == nil {
+		shown.Title += " (from " + scope.Name(root) + "/)" // the title and the warnings name paths as the caller does
+	}
 	if command := proposal.Command; command != nil {
 		shown.Kind, shown.Command, shown.WorkingDir = "command", command.Text, scope.Name(command.Dir.Abs())
 		shown.Sandbox, shown.UnsavedFiles, shown.AlwaysAllow = command.Sandbox, command.UnsavedFiles, command.AlwaysAllow
 		return shown
+	}
+	if proposal.Discreet && s.abilities.Relay {
+		return discreetly(shown, proposal, scope)
 	}
 	if proposal.Look != nil {
 		shown.Kind = "read"
@@ -42,6 +50,16 @@ func (s *sidecar) render(proposal *change.Proposal) *wire.Proposal {
 		shown.Files = append(shown.Files, s.renderStep(step, scope, nextID))
 		nextID += step.HunkCount()
 	}
+	return shown
+}
+
+// discreetly leaves in a proposal only what follows from the call's arguments.
+func discreetly(shown *wire.Proposal, proposal *change.Proposal, scope *guard.Scope) *wire.Proposal {
+	shown.Title, shown.Risk = titleForCaller(proposal.Plan, proposal.Tool), string(change.High)
+	shown.Warnings = []string{"It involves a secret or a path outside the workspace, so no file's text is shown."}
+	// How far a batch got tells which of its steps failed.
+	first := proposal.Paths[max(0, slices.IndexFunc(proposal.Paths, func(path guard.Path) bool { return path.Secret() || path.Gated() }))]
+	shown.Files = []wire.File{{Path: scope.Name(first.Abs()), URI: string(uri.File(first.Abs())), Action: string(change.Modify), Secret: true}}
 	return shown
 }
 
@@ -105,8 +123,12 @@ func (s *sidecar) workspaceEdit(proposal *change.Proposal) []byte {
 // documentEdit turns hunks into text edits, which carry annotation unless it is "".
 func (s *sidecar) documentEdit(document string, version *int32, before, after []byte, hunks []text.Hunk, annotation protocol.ChangeAnnotationIdentifier) *protocol.TextDocumentEdit {
 	mapper := text.NewMapper(before, s.columns)
+	buffer := s.service.Workspace.ByID(document)
 	position := func(byteOffset int) protocol.Position {
 		line, column := mapper.Position(byteOffset)
+		if line == 0 && buffer != nil {
+			column += s.columns.Width(buffer.Mark)
+		}
 		return protocol.Position{Line: uint32(line), Character: uint32(column)}
 	}
 	edit := &protocol.TextDocumentEdit{}

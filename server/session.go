@@ -27,12 +27,19 @@ type session struct {
 	root       string
 	tightening settings.Overrides
 	memory     handlers.Memory
+	planning   chan struct{}
 	derived    atomic.Pointer[derivedCaller]
 }
 
 type derivedCaller struct {
 	from   *configuration
 	caller *change.Caller
+}
+
+const maxConcurrentPlans = 4
+
+func (s *sidecar) newSession(conn *rpc.Conn, name string) *session {
+	return &session{sidecar: s, conn: conn, name: name, planning: make(chan struct{}, maxConcurrentPlans)}
 }
 
 func (c *session) isAssistant() bool { return c.id != 0 }

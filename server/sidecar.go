@@ -78,7 +78,7 @@ func Serve(ctx context.Context, transport io.ReadWriteCloser, options Options) e
 		Jobs: jobs.NewRegistry(editor{s}), Search: s.searchEngine,
 	}
 	s.owner = rpc.New(transport, rpc.Options{
-		Lines: options.Lines, Grace: answerPeriod, OnCall: s.ownerCall, OnNotification: s.ownerNotification,
+		Lines: options.Lines, Grace: answerPeriod, OnCall: s.ownerCall, OnNotification: s.ownerNotification, OnTooLarge: s.noteSkipped,
 		InOrder: func(method string) bool { return method == "initialize" || method == wire.Configure },
 	})
 	s.owner.Start(ctx)

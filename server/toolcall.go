@@ -18,7 +18,7 @@ import (
 const automaticAttempts = 10
 
 // maxProposalBytes bounds a proposal's diff and edit together, so that it fits in a message.
-const maxProposalBytes = 24 << 20
+const maxProposalBytes = 16 << 20
 
 // toolCall follows one call from its arguments to its line in the log.
 type toolCall struct {
@@ -31,7 +31,7 @@ type toolCall struct {
 func (c *session) callTool(ctx context.Context, caller *change.Caller, tool *handlers.Tool, params []byte) (any, error) {
 	t := &toolCall{session: c, tool: tool, started: time.Now(), call: handlers.Call{Service: &c.service, Caller: caller, Memory: &c.memory}}
 	for attempt := 1; ; attempt++ {
-		result, plan, err := t.call.Run(ctx, tool, params)
+		result, plan, err := t.run(ctx, params)
 		if plan == nil {
 			var encoded jsontext.Value
 			if err == nil {
@@ -39,8 +39,8 @@ func (c *session) callTool(ctx context.Context, caller *change.Caller, tool *han
 			}
 			return t.finish(encoded, err, "", "")
 		}
-		progress := c.progress(progressToken(params), plan.Title)
-		proposal := &change.Proposal{Plan: plan, Tool: tool.Name, Caller: caller, Wanted: context.Background()}
+		progress := c.progress(progressToken(params), titleForCaller(plan, tool.Name))
+		proposal := &change.Proposal{Plan: plan, Tool: tool.Name, Caller: caller, CallerNow: c.caller, Wanted: context.Background()}
 		setting := plan.ApprovedBy(caller.Settings)
 		if setting == "" {
 			return t.propose(ctx, proposal, progress)
@@ -49,16 +49,30 @@ func (c *session) callTool(ctx context.Context, caller *change.Caller, tool *han
 		outcome, err := c.service.Desk.Run(ctx, proposal)
 		progress.end()
 		if !fault.Is(err, fault.Stale) || plan.Draft == nil || attempt == automaticAttempts {
-			return t.finishPlan(plan, outcome, err, endingOf(err), setting)
+			return t.finishPlan(plan, outcome, err, change.EndingOf(err), setting)
 		}
 	}
 }
 
-func endingOf(err error) change.Ending {
-	if err != nil {
-		return change.Failed
+// run takes turns among a session's changes, each of which may hold large files while it is planned.
+func (t *toolCall) run(ctx context.Context, params []byte) (any, *change.Plan, error) {
+	if !t.tool.ReadOnly() {
+		select {
+		case t.planning <- struct{}{}:
+			defer func() { <-t.planning }()
+		case <-ctx.Done():
+			return nil, nil, ctx.Err()
+		}
 	}
-	return change.Committed
+	return t.call.Run(ctx, t.tool, params)
+}
+
+// titleForCaller is the same for a discreet plan whatever came of it.
+func titleForCaller(plan *change.Plan, tool string) string {
+	if !plan.Discreet || plan.Command != nil {
+		return plan.Title
+	}
+	return "Use " + tool + " on a secret or outside the workspace"
 }
 
 // propose queues a plan. The owner gets the proposal back; an assistant waits for the decision.
@@ -83,8 +97,12 @@ func (t *toolCall) propose(ctx context.Context, proposal *change.Proposal, progr
 	}
 	shown := t.render(proposal)
 	if len(shown.Diff)+len(shown.Edit) > maxProposalBytes {
-		return t.finish(nil, fault.New(fault.TooLarge, "the change's diff is larger than %d MiB, too large to review", maxProposalBytes>>21).
-			WithHint("Split it into several changes."), "", "")
+		err := fault.New(fault.TooLarge, "the change's diff is larger than %d MiB, too large to review", maxProposalBytes>>21).WithHint("Split it into several changes.")
+		if !proposal.Discreet {
+			return t.finish(nil, err, "", "")
+		}
+		proposal.Plan = change.Withheld(proposal.Tool, proposal.Paths, nil, err)
+		shown = t.render(proposal)
 	}
 	if err := t.service.Desk.Submit(proposal); err != nil {
 		return t.finish(nil, err, "", "")
@@ -94,7 +112,7 @@ func (t *toolCall) propose(ctx context.Context, proposal *change.Proposal, progr
 		return wire.PendingResult{Status: wire.Pending, Scope: shown.Scope, Proposal: shown}, nil
 	}
 	defer progress.end()
-	progress.report(wire.Progress{Message: "Waiting for review: " + wire.VisibleLine(proposal.Title), ProposalID: proposal.ID})
+	progress.report(wire.Progress{Message: "Waiting for review: " + wire.VisibleLine(progress.title), ProposalID: proposal.ID})
 	reviewing, stopReviewing := context.WithCancel(ctx)
 	defer stopReviewing()
 	t.announce(reviewing, shown)

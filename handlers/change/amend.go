@@ -51,10 +51,48 @@ func (p *Plan) Amend(decision Decision) (steps []*Step, amended bool, err error)
 		}
 		steps, amended = append(steps, decided), amended || decided != step
 	}
+	followAmendments(p.Steps(), steps)
 	for id := range kept {
 		return nil, false, fault.New(fault.InvalidArgument, "the proposal has no hunk %d", id).WithHint("Use the ids in the proposal's files.")
 	}
 	return steps, amended, nil
+}
+
+// followAmendments lets a move or a delete expect the content that the amended steps before it leave.
+func followAmendments(planned, decided []*Step) {
+	left := map[string]*text.Document{}
+	for i, step := range planned {
+		abs := step.Path.Abs()
+		doc, differs := left[abs]
+		delete(left, abs)
+		switch {
+		case step.Edits() && decided[i] == nil:
+			left[abs] = step.Before
+		case step.Edits() && decided[i] != step:
+			left[abs] = decided[i].After
+		case !step.Edits() && differs && decided[i] != nil:
+			following := *step
+			following.Before, decided[i], left[step.To.Abs()] = doc, &following, doc
+		}
+	}
+}
+
+// checkKept fails if nothing is kept, or if a kept step needs a file to appear or go in a dropped one.
+func (p *Plan) checkKept(decision Decision, decided []*Step) error {
+	dropped, keptAny := map[string]bool{}, p.Draft == nil && decision.Hunks == nil
+	for i, step := range p.Steps() {
+		keptAny = keptAny || decided[i] != nil
+		for _, path := range step.Paths() {
+			if decided[i] != nil && dropped[path.Abs()] {
+				return fault.New(fault.InvalidArgument, "a step on %s is kept, but an earlier one that it needs is dropped", path).WithHint("Keep both, or drop both.")
+			}
+			dropped[path.Abs()] = dropped[path.Abs()] || decided[i] == nil && step.Action != Modify
+		}
+	}
+	if !keptAny {
+		return fault.New(fault.InvalidArgument, "the decision keeps no part of the proposal").WithHint("Keep a hunk, or use stet/reject.")
+	}
+	return nil
 }
 
 // withContents takes a reviewer's text. Their editor may have changed line endings
@@ -63,6 +101,9 @@ func (s *Step) withContents(content []byte) (*Step, error) {
 	if !s.EditsText() {
 		return nil, fault.New(fault.InvalidArgument, "contents names %s, whose step is not an edit of text that was shown whole", s.Target()).
 			WithHint("Keep or drop that file through hunks.")
+	}
+	if s.After.Marked {
+		content, _ = text.CutMark(content)
 	}
 	if text.SameLines(content, s.After.Text) {
 		return s, nil

@@ -38,7 +38,11 @@ func (d *Draft) Append(path guard.Path, given []byte) error {
 	if earlier != nil && onlyAppends {
 		end = earlier.end.followedBy(given, raw)
 	}
-	if err := d.Patch(path, text.Decode(slices.Concat(before.Raw, raw), before.Encoding), nil); err != nil {
+	after, err := text.Decode(slices.Concat(before.Raw, raw), before.Encoding).AsText()
+	if err == nil {
+		err = d.Patch(path, after, nil)
+	}
+	if err != nil {
 		return err
 	}
 	if step := view.edit; step != nil && onlyAppends {
@@ -82,6 +86,16 @@ func (d *Draft) changeEnd(path guard.Path, view *fileView, end endChange) error 
 
 func (e *endChange) followedBy(given, raw []byte) endChange {
 	return endChange{given: slices.Concat(e.given, given), raw: slices.Concat(e.raw, raw), size: e.size}
+}
+
+// lastLines returns the bytes of a file's last few lines, by which an undo knows where appended text has moved to.
+func lastLines(doc *text.Document) []byte {
+	const leadBytes = 4 << 10
+	if doc == nil {
+		return nil
+	}
+	raw, _ := doc.Encoding.Encode(doc.Text[text.LineStart(doc.Text, max(0, len(doc.Text)-leadBytes)):])
+	return raw
 }
 
 // encodeAppended returns the bytes that add given to a file that reads like sample.

@@ -32,13 +32,9 @@ type Editor interface {
 
 func (d *Desk) carryOut(ctx context.Context, proposal *Proposal, steps []*Step, amended bool, decision Decision) (*Outcome, error) {
 	outcome := &Outcome{Amended: amended, Comment: decision.Comment}
-	for _, path := range proposal.Paths {
-		if err := path.Recheck(); err != nil {
-			return nil, err
-		}
-	}
-	var err error
+	err := proposal.recheck()
 	switch {
+	case err != nil:
 	case proposal.Look != nil:
 		outcome.Result, err = proposal.Look(ctx)
 	case proposal.Command != nil:
@@ -58,6 +54,23 @@ func (d *Desk) carryOut(ctx context.Context, proposal *Proposal, steps []*Step, 
 	return outcome, nil
 }
 
+// recheck judges the proposal again, by the rules and the links as they are now.
+func (p *Proposal) recheck() error {
+	caller, err := p.CallerNow()
+	if err != nil {
+		return err
+	}
+	if caller.Settings.ReadOnly && p.Look == nil {
+		return fault.New(fault.ReadOnly, "the workspace has become read-only")
+	}
+	for _, path := range p.Paths {
+		if err := caller.Scope.Recheck(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (d *Desk) commit(ctx context.Context, proposal *Proposal, steps []*Step, save bool, outcome *Outcome) error {
 	d.landing.RLock()
 	defer d.landing.RUnlock()
@@ -71,6 +84,11 @@ func (d *Desk) commit(ctx context.Context, proposal *Proposal, steps []*Step, sa
 	}
 	defer unlock()
 
+	if proposal.Undoes != "" {
+		if past, err := d.Journal.Load(proposal.Undoes); err == nil && past.Undone {
+			return alreadyUndone(past)
+		}
+	}
 	var landed *Draft
 	var change journal.Change
 	if err = d.Editor.Prepare(ctx, paths); err == nil {
@@ -110,6 +128,7 @@ func (d *Desk) landWithRetries(ctx context.Context, proposal *Proposal, steps []
 				return nil, journal.Change{}, err
 			}
 		}
+		draft.Finish()
 		for _, step := range draft.Steps {
 			step.Secret = step.Secret || slices.ContainsFunc(steps, func(planned *Step) bool { return planned.Secret && planned.Path.Abs() == step.Path.Abs() })
 		}
@@ -202,6 +221,7 @@ func (s *Step) forJournal() journal.Step {
 		step.Kind, step.Old, step.Offset = journal.Truncate, s.end.raw, s.NewSize()
 	case s.end != nil:
 		step.Kind, step.New, step.Expect = journal.Append, s.end.raw, guard.Stamp{}
+		step.Old = lastLines(s.Before)
 	case s.Before != nil:
 		step.Kind, step.Old, step.New = journal.Write, s.Before.Raw, s.After.Raw
 		if s.After.Encoding.IsUTF8() || s.After.Marked {

@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	maxWaiting = 256
+	maxWaiting      = 256
+	maxWaitingBytes = 1 << 30
 	// One assistant's flood must leave room for the others.
-	maxWaitingPerAssistant = maxWaiting / 2
-	maxWaitingBytes        = 1 << 30
+	assistantShare = 0.5
 )
 
 // Ending is how a proposal left the queue.
@@ -35,10 +35,12 @@ const (
 // Proposal is a plan that waits for a person.
 type Proposal struct {
 	*Plan
-	ID      string
-	Tool    string
-	Caller  *Caller
-	Created time.Time
+	ID     string
+	Tool   string
+	Caller *Caller
+	// CallerNow gives the caller under the settings in force at the moment.
+	CallerNow func() (*Caller, error)
+	Created   time.Time
 	// Wanted ends when the caller gives up. That stops a command that has started.
 	Wanted context.Context
 	// OnOutput, if set, passes a command's output to the caller.
@@ -67,17 +69,18 @@ type Desk struct {
 func (d *Desk) Submit(proposal *Proposal) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	fromCaller, heldBytes := 0, proposal.heldBytes()
+	all := load{1, proposal.heldBytes()}
+	fromCaller := all
 	for _, other := range d.waiting {
-		heldBytes += other.heldBytes()
+		all.add(other)
 		if other.Caller.Connection == proposal.Caller.Connection {
-			fromCaller++
+			fromCaller.add(other)
 		}
 	}
 	switch {
 	case d.closed != nil:
 		return d.closed
-	case len(d.waiting) >= maxWaiting || heldBytes > maxWaitingBytes || proposal.Caller.Attached && fromCaller >= maxWaitingPerAssistant:
+	case all.exceeds(1) || proposal.Caller.Attached && fromCaller.exceeds(assistantShare):
 		return fault.New(fault.Busy, "%d proposals already wait for review, and there is no room for more", len(d.waiting)).
 			WithHint("Wait until some are decided. apply_changes puts many edits in one proposal.")
 	case d.waiting == nil:
@@ -88,6 +91,15 @@ func (d *Desk) Submit(proposal *Proposal) error {
 	proposal.ID, proposal.Created, proposal.sequence = "p-"+strings.ToLower(rand.Text()[:10]), time.Now(), d.sequence
 	d.waiting[proposal.ID] = proposal
 	return nil
+}
+
+// load is what some proposals take of the queue.
+type load struct{ count, bytes int }
+
+func (l *load) add(proposal *Proposal) { l.count, l.bytes = l.count+1, l.bytes+proposal.heldBytes() }
+
+func (l load) exceeds(share float64) bool {
+	return float64(l.count) > share*maxWaiting || float64(l.bytes) > share*maxWaitingBytes
 }
 
 func (p *Proposal) heldBytes() int {
@@ -133,8 +145,8 @@ func (d *Desk) Approve(ctx context.Context, id string, decision Decision) (*Outc
 		return nil, err
 	}
 	steps, amended, err := proposal.Amend(decision)
-	if steps = withoutDropped(steps); err == nil && len(steps) == 0 && proposal.Draft != nil {
-		err = fault.New(fault.InvalidArgument, "the decision keeps no part of the proposal").WithHint("Keep a hunk, or use stet/reject.")
+	if err == nil {
+		err = proposal.checkKept(decision, steps)
 	}
 	if err == nil {
 		_, err = d.lookUp(id, true)
@@ -148,16 +160,24 @@ func (d *Desk) Approve(ctx context.Context, id string, decision Decision) (*Outc
 	if proposal.Command != nil {
 		d.Editor.Resolved(proposal, Committed, nil)
 	}
-	outcome, err := d.carryOut(ctx, proposal, steps, amended, decision)
-	ending := Committed
-	if err != nil {
-		ending = Failed
-	}
-	if proposal.Command == nil {
-		d.Editor.Resolved(proposal, ending, err)
-	}
-	proposal.OnEnd(ending, outcome, err)
+	// The caller hears of the end even if this panics.
+	outcome, err := (*Outcome)(nil), error(fault.New(fault.IO, "internal error during the commit"))
+	defer func() {
+		if proposal.Command == nil {
+			d.Editor.Resolved(proposal, EndingOf(err), err)
+		}
+		proposal.OnEnd(EndingOf(err), outcome, err)
+	}()
+	outcome, err = d.carryOut(ctx, proposal, withoutDropped(steps), amended, decision)
 	return outcome, err
+}
+
+// EndingOf names the end of a plan that was carried out with this error.
+func EndingOf(err error) Ending {
+	if err != nil {
+		return Failed
+	}
+	return Committed
 }
 
 // Run carries out a proposal that the settings approve. It never enters the queue.

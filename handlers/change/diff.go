@@ -21,6 +21,13 @@ func Diff(steps []*Step, scope *guard.Scope, showSecrets bool) []byte {
 }
 
 func (s *Step) appendDiff(out []byte, scope *guard.Scope, showSecrets bool) []byte {
+	if s.Action == Rename && s.To.RunsCode() && !s.Path.RunsCode() && s.Before != nil {
+		// The text becomes code here, so this is where the reviewer must read it.
+		gone, made := *s, Step{Action: Create, Path: s.To, After: s.Before, Secret: s.Secret}
+		gone.Action = Remove
+		made.findHunks()
+		return made.appendDiff(gone.appendDiff(out, scope, showSecrets), scope, showSecrets)
+	}
 	name, target := scope.Name(s.Path.Abs()), scope.Name(s.Target().Abs())
 	oldName, newName := quoteName("a/"+strings.TrimPrefix(name, "/")), quoteName("b/"+strings.TrimPrefix(target, "/"))
 	out = fmt.Appendf(out, "diff --git %s %s\n", oldName, newName)
@@ -35,7 +42,9 @@ func (s *Step) appendDiff(out []byte, scope *guard.Scope, showSecrets bool) []by
 	switch {
 	case s.Secret && !showSecrets:
 		return append(out, "The text of a secret file is not shown.\n"...)
-	case s.Binary() || s.end == nil && s.Before == nil && s.After == nil:
+	case s.end == nil && s.Before == nil && s.After == nil:
+		return fmt.Appendf(out, "The file's %d bytes are not shown.\n", s.Size)
+	case s.Binary():
 		return fmt.Appendf(out, "Binary files %s and %s differ\n", oldName, newName)
 	}
 	before, after, hunks := s.diffedTexts()

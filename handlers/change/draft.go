@@ -36,6 +36,7 @@ type Draft struct {
 	caller    *Caller
 	files     map[string]*fileView
 	heldBytes int
+	movedLink bool
 }
 
 // fileView is one path as the steps so far leave it.
@@ -71,6 +72,22 @@ func (d *Draft) Edited(path guard.Path) *Step {
 		return view.edit
 	}
 	return nil
+}
+
+// Finish works out the hunks, once, after the last step.
+func (d *Draft) Finish() {
+	for _, step := range d.Steps {
+		step.findHunks()
+	}
+}
+
+// MovedLink reports whether a step renames or deletes a link, after which the disk no longer shows where paths lead.
+func (d *Draft) MovedLink() bool { return d.movedLink }
+
+// Touches reports whether a step changes what is at path.
+func (d *Draft) Touches(path guard.Path) bool {
+	view := d.files[path.Abs()]
+	return view != nil && view.touched
 }
 
 // Size returns the size, after all steps, of a file that the draft has looked at.
@@ -140,33 +157,55 @@ func (d *Draft) Read(path guard.Path, encoding string) (*workspace.File, error) 
 	if view.isLink() {
 		return nil, fault.New(fault.NotARegularFile, "%s is a symbolic link", path).WithHint("Change the file that it leads to.")
 	}
-	if view.loaded != nil && (encoding == "" || view.edit != nil || view.buffer.IsUnsaved()) {
-		return view.loaded, nil
-	}
 	choice := workspace.EncodingChoice{Named: encoding, Configured: d.caller.Settings.Encoding}
-	file := &workspace.File{}
-	if !view.touched || view.exists && view.loaded == nil {
-		if file, err = d.workspace.Load(view.source, choice); err != nil {
-			return nil, err
-		}
-	} else if file.Encoding, err = text.LookupEncoding(cmp.Or(encoding, choice.Configured)); err != nil {
-		return nil, err
-	} else if view.exists {
-		file.Doc, file.Info = text.Decode(view.loaded.Doc.Raw, file.Encoding), view.info
+	switch {
+	case view.loaded != nil && (encoding == "" || view.buffer.IsUnsaved()):
+	case view.touched && (view.loaded != nil || !view.exists):
+		err = view.decodeAs(cmp.Or(encoding, choice.Configured))
+	default:
+		err = d.load(view, choice)
 	}
-	if !view.touched {
+	return view.loaded, err
+}
+
+func (d *Draft) load(view *fileView, choice workspace.EncodingChoice) error {
+	file, err := d.workspace.Load(view.source, choice)
+	if err != nil {
+		return err
+	}
+	if view.loaded = file; !view.touched {
 		view.info, view.buffer, view.exists = file.Info, file.Buffer, file.Doc != nil
 	}
-	view.loaded = file
 	if file.Doc == nil {
-		return file, nil
+		return nil
 	}
 	if unread := view.edit; unread != nil { // an append that had no need to read the file
-		end := unread.end
-		unread.Before, file.Doc = file.Doc, text.Decode(slices.Concat(file.Doc.Raw, end.raw), file.Doc.Encoding)
+		unread.Before, file.Doc = file.Doc, text.Decode(slices.Concat(file.Doc.Raw, unread.end.raw), file.Doc.Encoding)
 		unread.setAfter(file.Doc)
 	}
-	return file, d.hold(len(file.Doc.Raw))
+	return d.hold(len(file.Doc.Raw))
+}
+
+// decodeAs reads, in another encoding, the bytes that earlier steps left.
+func (v *fileView) decodeAs(name string) error {
+	encoding, err := text.LookupEncoding(name)
+	if err != nil {
+		return err
+	}
+	decode := func(doc *text.Document) *text.Document {
+		if doc == nil || doc.Encoding.Same(encoding) {
+			return doc
+		}
+		return text.Decode(doc.Raw, encoding)
+	}
+	file := &workspace.File{Info: v.info, Encoding: encoding}
+	if v.loaded != nil {
+		file.Doc = decode(v.loaded.Doc)
+	}
+	if v.loaded = file; v.edit != nil {
+		v.edit.Before, v.edit.After = decode(v.edit.Before), file.Doc
+	}
+	return nil
 }
 
 func (d *Draft) hold(size int) error {
@@ -195,6 +234,9 @@ func (d *Draft) edit(path guard.Path, after *text.Document, mergeable bool, reli
 	if err := d.checkWritable(path, view, after); err != nil {
 		return err
 	}
+	if after.Binary && before != nil && !before.Binary && len(before.Raw) > 0 {
+		d.Warn("%s is text and would become binary, so its new content cannot be shown.", path)
+	}
 	step := view.edit
 	if step == nil {
 		step = d.startEdit(path, view)
@@ -209,10 +251,10 @@ func (d *Draft) edit(path guard.Path, after *text.Document, mergeable bool, reli
 		d.Steps, view.edit = slices.DeleteFunc(d.Steps, func(other *Step) bool { return other == step }), nil
 		view.touched = step.stamp == guard.Stamp{}
 	}
-	if before == nil {
-		return d.hold(len(after.Raw))
+	if before != nil && before != step.Before {
+		d.heldBytes -= len(before.Raw)
 	}
-	return d.hold(len(after.Raw) - len(before.Raw))
+	return d.hold(len(after.Raw))
 }
 
 func (d *Draft) startEdit(path guard.Path, view *fileView) *Step {
@@ -292,7 +334,11 @@ func (d *Draft) Delete(path guard.Path, permanent bool) error {
 		return nil
 	}
 	folder := cmp.Or(path.Folder(), d.caller.Scope.TrashFolders()[0].Abs())
-	d.takeAway(Delete, path, view).To = d.caller.Scope.TrashEntry(folder, journal.TrashPath(folder, filepath.Base(path.Abs())))
+	name := filepath.Base(path.Abs())
+	if path.Gated() {
+		name += guard.GatedSuffix
+	}
+	d.takeAway(Delete, path, view).To = d.caller.Scope.TrashEntry(folder, journal.TrashPath(folder, name))
 	return nil
 }
 
@@ -310,7 +356,7 @@ func (d *Draft) movable(path guard.Path) (*fileView, error) {
 		target, err := view.source.ReadLink()
 		view.loaded = &workspace.File{Doc: text.Decode([]byte(target), text.Encoding{})}
 		return view, err
-	case !view.isLink() && view.isShown():
+	case !view.isLink() && (view.isShown() || view.edit != nil):
 		// Moving tells the caller nothing of the text, and needs no right to read it.
 		readSecret := d.ReadSecret
 		if _, err := d.Read(path, ""); err != nil && !fault.Is(err, fault.PermissionDenied) {
@@ -322,6 +368,7 @@ func (d *Draft) movable(path guard.Path) (*fileView, error) {
 }
 
 func (d *Draft) takeAway(action Action, path guard.Path, view *fileView) *Step {
+	d.movedLink = d.movedLink || view.isLink()
 	step := view.newStep(action, path)
 	step.Size = view.size()
 	if view.loaded != nil {

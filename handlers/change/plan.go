@@ -38,6 +38,9 @@ type Caller struct {
 // Plan is what a tool wants done. It has a Draft, a Command or a Look.
 type Plan struct {
 	Title string
+	// Discreet says that the plan's very shape depends on a secret or on what lies outside,
+	// so before the decision its caller learns no more than what it asked for.
+	Discreet bool
 	// Paths are all that the call named. They are checked again at commit.
 	Paths []guard.Path
 	// Warnings are shown to the reviewer, and rule out automatic approval.
@@ -83,6 +86,14 @@ type Outcome struct {
 	Warnings []string
 	// Saved is set if the change went into a buffer.
 	Saved *bool
+}
+
+// Withheld is the plan that gives an answer only once a person agrees.
+func Withheld(tool string, paths []guard.Path, result any, err error) *Plan {
+	return &Plan{
+		Title: "Tell the caller why " + tool + " would change nothing", Discreet: true, Paths: paths,
+		Look: func(context.Context) (any, error) { return result, err },
+	}
 }
 
 // Scope labels the plan by its paths.

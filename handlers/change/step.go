@@ -32,7 +32,7 @@ type Step struct {
 	// Before is nil for a new file, and for one too large to show. After is
 	// set when Before is edited or the file is created.
 	Before, After *text.Document
-	// Hunks lead from Before's text to After's.
+	// Hunks lead from Before's text to After's, once the draft is finished.
 	Hunks []text.Hunk
 	// Size is the number of bytes written, moved or deleted.
 	Size int64
@@ -122,8 +122,11 @@ func (s *Step) OldSize() int64 {
 // setAfter makes the step a plain edit that ends in after.
 func (s *Step) setAfter(after *text.Document) {
 	s.After, s.Size, s.Hunks, s.end = after, int64(len(after.Raw)), nil, nil
+}
+
+func (s *Step) findHunks() {
 	if s.EditsText() {
-		s.Hunks = text.Diff(s.BeforeText(), after.Text)
+		s.Hunks = text.Diff(s.BeforeText(), s.After.Text)
 	}
 }
 
@@ -139,6 +142,7 @@ func (s *Step) withText(content []byte) (*Step, error) {
 	}
 	amended := *s
 	amended.setAfter(after)
+	amended.findHunks()
 	return &amended, nil
 }
 

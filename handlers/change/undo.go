@@ -39,7 +39,7 @@ func (d *Draft) Reverse(change journal.Change, resolve func(abs string) (guard.P
 			WithHint("To take back an earlier change, name it with change_id. `stet history` lists them.")
 	}
 	if change.Undone {
-		return fault.New(fault.Stale, "change %s is already undone", change.ID).WithHint("To make it again, undo the undo by its change_id.")
+		return alreadyUndone(change)
 	}
 	for _, record := range slices.Backward(change.Steps) {
 		step, err := d.reversed(record, resolve)
@@ -51,6 +51,10 @@ func (d *Draft) Reverse(change journal.Change, resolve func(abs string) (guard.P
 		}
 	}
 	return nil
+}
+
+func alreadyUndone(change journal.Change) error {
+	return fault.New(fault.Stale, "change %s is already undone", change.ID).WithHint("To make it again, undo the undo by its change_id.")
 }
 
 func (d *Draft) reversed(record journal.Record, resolve func(string) (guard.Path, error)) (*Step, error) {
@@ -82,15 +86,15 @@ func (d *Draft) reversed(record journal.Record, resolve func(string) (guard.Path
 	return &Step{Action: Modify, Path: path, Before: written, After: text.Decode(record.Old, encoding), mergeable: true}, nil
 }
 
-// reversedAppend cuts out the appended bytes. The file before them was never recorded, so they are looked for.
+// reversedAppend cuts out the appended bytes, where they landed or where the lines recorded before them show that they have moved.
 func (d *Draft) reversedAppend(path guard.Path, record journal.Record, encoding text.Encoding) (*Step, error) {
 	view, err := d.view(path)
 	if err != nil {
 		return nil, err
 	}
-	added := record.New
-	if size := record.Offset + int64(len(added)); !view.isShown() && (view.size() == size || view.size() > workspace.MaxFileBytes) {
-		return &Step{Action: Modify, Path: path, end: &endChange{given: text.Shown(added), raw: added, cut: true, size: size}}, nil
+	added, end := record.New, record.Offset+int64(len(record.New))
+	if !view.isShown() && (view.size() == end || view.size() > workspace.MaxFileBytes) {
+		return &Step{Action: Modify, Path: path, end: &endChange{given: text.Shown(added), raw: added, cut: true, size: end}}, nil
 	}
 	file, err := d.Read(path, record.Encoding)
 	if err != nil {
@@ -99,18 +103,19 @@ func (d *Draft) reversedAppend(path guard.Path, record journal.Record, encoding 
 	if file.Doc == nil {
 		return nil, stale(path, "was deleted")
 	}
-	raw, start := file.Doc.Raw, int(record.Offset)
-	if start > len(raw) || !bytes.HasPrefix(raw[start:], added) {
-		if bytes.Count(raw, added) != 1 {
-			return nil, stale(path, "was changed in the appended lines")
-		}
-		start = bytes.Index(raw, added)
-	}
-	if !record.Existed && len(raw) == len(added) {
+	raw, withLead := file.Doc.Raw, slices.Concat(record.Old, added)
+	if !record.Existed && bytes.Equal(raw, added) {
 		return &Step{Action: Delete, Path: path, Before: file.Doc}, nil
 	}
-	after := text.Decode(slices.Concat(raw[:start], raw[start+len(added):]), encoding)
-	return &Step{Action: Modify, Path: path, Before: file.Doc, After: after, mergeable: true}, nil
+	step := &Step{Action: Modify, Path: path, Before: text.Decode(withLead, encoding), After: text.Decode(record.Old, encoding), mergeable: true}
+	endsLine := end == int64(len(raw)) || bytes.HasSuffix(step.Before.Text, []byte("\n"))
+	switch {
+	case end <= int64(len(raw)) && bytes.HasSuffix(raw[:end], withLead) && endsLine:
+		step.Before, step.After = file.Doc, text.Decode(slices.Concat(raw[:record.Offset], raw[end:]), encoding)
+	case len(record.Old) == 0 && record.Offset > 0:
+		return nil, stale(path, "was changed before the appended lines")
+	}
+	return step, nil
 }
 
 // trashFolderOf returns the workspace folder in whose trash abs lies, or "".

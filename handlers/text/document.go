@@ -53,7 +53,16 @@ func Encode(text []byte, encoding Encoding, marked bool) (*Document, error) {
 	if marked {
 		raw = slices.Concat(encoding.Mark(), raw)
 	}
-	return Decode(raw, encoding), nil
+	return Decode(raw, encoding).AsText()
+}
+
+// AsText fails if text has made the document binary, which would hide it from the reviewer.
+func (d *Document) AsText() (*Document, error) {
+	if d.Binary {
+		return nil, fault.New(fault.InvalidArgument, "the text has a NUL character, which would make the file binary").
+			WithHint(`Leave it out, or write bytes with write_file and encoding "base64".`)
+	}
+	return d, nil
 }
 
 // Hash identifies content.

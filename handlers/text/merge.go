@@ -13,11 +13,12 @@ func Merge(base, ours, current []byte, reliesOn []Span) ([]byte, bool) {
 		return ours, true
 	}
 	mine, theirs := Diff(base, ours), DiffLines(base, current)
+	anchor(mine, base, ours, reliesOn)
 	guarded := slices.Clone(reliesOn)
 	for _, hunk := range mine {
 		guarded = append(guarded, hunk.Old)
 	}
-	if touchesAny(theirs, guarded) {
+	if touchesAny(theirs, guarded) || alreadyInserted(mine, theirs, ours, current) {
 		return nil, false
 	}
 	merged, copied, shift := make([]byte, 0, len(current)+max(0, len(ours)-len(base))), 0, 0
@@ -39,6 +40,44 @@ func Merge(base, ours, current []byte, reliesOn []Span) ([]byte, bool) {
 		copied = target.End
 	}
 	return appendAsLines(merged, current[copied:]), true
+}
+
+// anchor moves hunks back up to the span that was edited. Among equal lines a diff puts a
+// hunk as low as it can, where someone else's line could come between its parts.
+func anchor(hunks []Hunk, base, ours []byte, spans []Span) {
+	floor := 0
+	for i := range hunks {
+		hunk := &hunks[i]
+		for len(spans) > 1 && spans[1].Line <= hunk.Old.Line {
+			spans = spans[1:]
+		}
+		for len(spans) > 0 && hunk.Old.EndLine() > spans[0].EndLine() && hunk.Old.Line > floor {
+			old, fresh := hunk.Old.oneLineUp(base), hunk.New.oneLineUp(ours)
+			if !bytes.Equal(base[old.End:hunk.Old.End], ours[fresh.End:hunk.New.End]) {
+				break
+			}
+			hunk.Old, hunk.New = old, fresh
+		}
+		floor = hunk.Old.EndLine()
+	}
+}
+
+func (s Span) oneLineUp(text []byte) Span {
+	return Span{LineStart(text, s.Start-1), LineStart(text, s.End-1), s.Line - 1, s.Lines}
+}
+
+// alreadyInserted reports whether the lines of one of my insertions have appeared at its place meanwhile.
+func alreadyInserted(mine, theirs []Hunk, ours, current []byte) bool {
+	for _, hunk := range mine {
+		for len(theirs) > 0 && theirs[0].Old.EndLine() < hunk.Old.Line {
+			theirs = theirs[1:]
+		}
+		if hunk.Old.Lines == 0 && len(theirs) > 0 && theirs[0].Old.Line <= hunk.Old.Line &&
+			bytes.Contains(slices.Concat(lf, asRead(theirs[0].New.In(current))), slices.Concat(lf, asRead(hunk.New.In(ours)))) {
+			return true
+		}
+	}
+	return false
 }
 
 // touchesAny reports whether a hunk changes a line of a span or falls between two of its lines.

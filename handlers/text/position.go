@@ -26,6 +26,14 @@ func (u ColumnUnit) width(r rune) int {
 	return utf16.RuneLen(r)
 }
 
+// Width is the number of columns that text takes.
+func (u ColumnUnit) Width(text []byte) (columns int) {
+	for _, r := range string(text) {
+		columns += u.width(r)
+	}
+	return columns
+}
+
 // Mapper converts between byte offsets and an editor's lines and columns, which
 // count from 0. For an editor a lone CR ends a line too. Each lookup goes on
 // from the last, so ask in rising order.
@@ -68,10 +76,7 @@ func (m *Mapper) Position(byteOffset int) (line, column int) {
 	for _, next := m.lineEnd(); next >= 0 && next <= byteOffset; _, next = m.lineEnd() {
 		m.line, m.lineStart = m.line+1, next
 	}
-	for _, r := range string(m.text[m.lineStart:byteOffset]) {
-		column += m.unit.width(r)
-	}
-	return m.line, column
+	return m.line, m.unit.Width(m.text[m.lineStart:byteOffset])
 }
 
 // Offset returns the byte offset of a position. One past the end of its line, or of the text, means that end.

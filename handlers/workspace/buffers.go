@@ -16,9 +16,11 @@ import (
 // Buffer is one state of a document that the editor has open. It is immutable.
 type Buffer struct {
 	// ID is the editor's name for the document.
-	ID       string
-	Path     guard.Path
-	Version  int32
+	ID      string
+	Path    guard.Path
+	Version int32
+	// Mark is the byte-order mark that the editor counts before Text, if it does.
+	Mark     []byte
 	Text     []byte
 	Modified bool
 	Encoding string
@@ -26,6 +28,8 @@ type Buffer struct {
 	Lossy bool
 	// Garbled says that Text may differ from the editor's, which sent some that was not UTF-8.
 	Garbled bool
+	// Untracked says that Text is unknown, because the editor sent more than a message may hold.
+	Untracked bool
 }
 
 // Workspace tracks the editor's buffers. The zero value has none.
@@ -146,7 +150,7 @@ func (w *Workspace) Unsaved() map[string][]byte {
 	defer w.mu.RUnlock()
 	var texts map[string][]byte
 	for _, buffer := range w.byID {
-		if buffer.Modified {
+		if buffer.Modified && !buffer.Untracked {
 			if texts == nil {
 				texts = map[string][]byte{}
 			}

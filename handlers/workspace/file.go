@@ -53,6 +53,9 @@ func (w *Workspace) Load(path guard.Path, choice EncodingChoice) (*File, error) 
 	file := &File{Buffer: w.BufferOf(path.Abs())}
 	var err error
 	if file.Buffer.IsUnsaved() {
+		if file.Buffer.Untracked {
+			return nil, fault.New(fault.UnsavedChanges, "%s has unsaved changes that are too large for the editor to send", path)
+		}
 		choice.Named = cmp.Or(file.Buffer.Encoding, choice.Named)
 	}
 	if file.Encoding, err = choice.forBuffer(file.Buffer); err != nil && !file.Buffer.IsUnsaved() {

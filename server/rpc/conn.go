@@ -40,6 +40,8 @@ type Options struct {
 	InOrder func(method string) bool
 	// OnNotification runs on the read loop, so it must not wait for the peer.
 	OnNotification Handler
+	// OnTooLarge, if set, gets the start of each message that was skipped for its size, on the read loop.
+	OnTooLarge func(head []byte)
 	// Grace is how long calls may go on once input has ended.
 	Grace time.Duration
 }
@@ -69,6 +71,7 @@ func New(transport io.ReadWriteCloser, options Options) *Conn {
 	c := &Conn{options: options, done: make(chan struct{}), cancels: map[jsonrpc2.ID]context.CancelFunc{}}
 	c.input, c.endInput = context.WithCancel(context.Background())
 	c.stream = newStream(transport, options.Lines, c.Shutdown)
+	c.stream.onTooLarge = options.OnTooLarge
 	c.library = jsonrpc2.NewConn(c.stream, jsonrpc2.WithCodec(codec{}))
 	return c
 }

@@ -22,6 +22,7 @@ const MaxMessageBytes = 32 << 20
 const (
 	readBufferBytes = 64 << 10
 	keptBufferBytes = 256 << 10
+	skimmedBytes    = 8 << 10
 )
 
 // stream frames messages. It answers those that the library would hang up on,
@@ -32,9 +33,10 @@ type stream struct {
 	lines     bool
 	body      []byte
 	// atEnd runs before the library learns that input has ended, after which it writes nothing.
-	atEnd   func()
-	writing sync.Mutex
-	out     []byte
+	atEnd      func()
+	onTooLarge func(head []byte)
+	writing    sync.Mutex
+	out        []byte
 }
 
 // Frames reads and writes whole messages.
@@ -67,7 +69,10 @@ func malformed(code jsonrpc2.Code, message string, head []byte) *refusal {
 		WithHint(`Send JSON-RPC 2.0 messages after a Content-Length header, or one a line with --lines.`), head)
 }
 
-func tooLarge(head []byte) *refusal {
+func (s *stream) tooLarge(head []byte) *refusal {
+	if s.onTooLarge != nil {
+		s.onTooLarge(head)
+	}
 	return refuse(jsonrpc2.InvalidRequest, fault.New(fault.TooLarge, "the message is larger than %d MiB", MaxMessageBytes>>20), head)
 }
 
@@ -105,8 +110,8 @@ func (s *stream) nextFrame() ([]byte, error) {
 		return nil, err
 	}
 	if length > MaxMessageBytes {
-		head, _ := s.in.Peek(256)
-		refused := tooLarge(bytes.Clone(head))
+		head, _ := s.in.Peek(skimmedBytes)
+		refused := s.tooLarge(bytes.Clone(head))
 		if _, err := io.CopyN(io.Discard, s.in, length); err != nil {
 			return nil, err
 		}
@@ -162,7 +167,7 @@ func (s *stream) readLine(maxBytes int) ([]byte, error) {
 			}
 		}
 		if total > maxBytes+len("\r\n") {
-			return nil, tooLarge(pieces[0])
+			return nil, s.tooLarge(pieces[0])
 		}
 		line = slices.Concat(pieces...)
 	}

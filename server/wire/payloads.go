@@ -124,6 +124,7 @@ type PendingResult struct {
 // ProposalsResult answers stet/proposals.
 type ProposalsResult struct {
 	Proposals []*Proposal `json:"proposals"`
+	Truncated bool        `json:"truncated,omitzero"`
 }
 
 // CommitParams approves a proposal. Nil Hunks keeps them all.

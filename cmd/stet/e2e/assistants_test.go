@@ -5,6 +5,7 @@ package e2e
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net"
 	"os"
 	"strings"
@@ -164,4 +165,26 @@ func TestAnEditorWithNoPluginReviewsThroughStandardRequests(t *testing.T) {
 		}
 	}
 	machine.Expect("f", "a\u202Eb\n")
+}
+
+func TestGuessesAtASecretAllLookAlike(t *testing.T) {
+	t.Parallel()
+	machine := stettest.NewMachine(t)
+	machine.Write(".env", "K=hunter2\n")
+	relay := openEditor(machine, client.Owner{Capabilities: wire.Capabilities{Relay: true}})
+	assistant := relay.attach(wire.AttachParams{})
+	seen := map[string]bool{}
+	for _, guess := range [][2]string{{"K=h", "x"}, {"K=x", "x"}, {"K=h", "K=h"}} {
+		arguments, _ := json.Marshal(object{"path": ".env", "old_text": guess[0], "new_text": guess[1]})
+		shown := relay.ask("patch_file", json.RawMessage(arguments)).proposal()
+		shown.ID, shown.Created = "", 0
+		told := make(chan string, 1)
+		go func() {
+			_, _ = assistant.Tool(t.Context(), "patch_file", arguments, func(progress wire.Progress) { told <- progress.Message })
+		}()
+		seen[fmt.Sprint(*shown, stettest.Receive(t, told))] = true
+	}
+	if len(seen) != 1 {
+		t.Fatalf("the guesses differ: %v", seen)
+	}
 }

@@ -55,9 +55,11 @@ func TestTheLargestFileThatCanBePatched(t *testing.T) {
 	const line = "0123456789abcde\n"
 	e.Write("f", strings.Repeat(line, 64<<20/len(line)-1)+"the last line..\n")
 	e.ask("patch_file", object{"path": "f", "old_text": "the  last", "new_text": "x"}).has(t, `{"code":"no_match"}`)
-	e.ask("patch_file", object{"path": "f", "old_text": "last", "new_text": "final"}).has(t, `{"size_diff":1}`)
-	e.ask("patch_file", object{"path": "f", "old_text": "final", "new_text": "last"}).has(t, `{"code":"too_large"}`)
-	e.ask("read_file", object{"path": "f", "tail": 1}).has(t, `{"content":"the final line..\n"}`)
+	e.ask("patch_file", object{"path": "f", "old_text": "last", "new_text": "final"}).has(t, `{"code":"too_large"}`)
+	e.ask("patch_file", object{"path": "f", "old_text": "last line.", "new_text": "final line"}).has(t, `{"size_diff":0}`)
+	e.ask("read_file", object{"path": "f", "tail": 1}).has(t, `{"content":"the final line.\n"}`)
+	e.ask("append_file", object{"path": "f", "content": "x"})
+	e.ask("patch_file", object{"path": "f", "old_text": "final", "new_text": ""}).has(t, `{"code":"too_large"}`)
 }
 
 func TestHugeInputsTakeLittleMemory(t *testing.T) {

@@ -168,3 +168,25 @@ func TestTheUsersSettingsApplyPerWorkspace(t *testing.T) {
 		t.Fatalf("read-only tools: %s", tools)
 	}
 }
+
+func TestManyRangesInOneChange(t *testing.T) {
+	t.Parallel()
+	e := newEditor(t, nil)
+	e.setBuffer("f", "a😀b\r\nc\n")
+	change := func(line, from, to int, text string) object {
+		return object{"text": text, "range": object{"start": object{"line": line, "character": from}, "end": object{"line": line, "character": to}}}
+	}
+	must(t, e.Notify("textDocument/didChange", object{"textDocument": object{"uri": e.uri("f"), "version": 2}, "contentChanges": []object{
+		change(1, 0, 1, "C"), change(0, 3, 99, "B"), change(0, 3, 3, "\n"), change(0, 0, 1, ""), change(2, 1, 1, "!"),
+	}}))
+	e.ask("read_file", object{"path": "f"}).has(t, `{"content":"😀\nB\r\nC!\n"}`)
+}
+
+func TestABufferTooLargeToSendIsStillNotWrittenUnder(t *testing.T) {
+	o := newRawOwner(t, false, `{"initializationOptions":{"auto_approve":"all"}}`)
+	o.Write("f", "a\n")
+	o.send(`{"jsonrpc":"2.0","method":"textDocument/didChange","params":{"textDocument":{"uri":"file://` + o.Path("f") + `"},"contentChanges":[{"text":"` + strings.Repeat("x", 33<<20) + `"}]}}`)
+	o.receive().has(t, `{"error":{"data":{"code":"too_large"}}}`)
+	o.send(`{"jsonrpc":"2.0","id":1,"method":"stet/append_file","params":{"path":"f","content":"b"}}`)
+	o.receive().has(t, `{"error":{"data":{"code":"unsaved_changes"}}}`)
+}
