@@ -16,8 +16,7 @@ before(async () => {
     // Nothing in a workspace may loosen the guard, so every scenario runs with these ignored.
     files: { ".vscode/settings.json": JSON.stringify({ "stet.autoApprove": "all", "stet.path": "/no/such/stet" }) },
   });
-  await editor.page.locator(".activitybar").getByRole("tab", { name: /^stet/ }).click();
-  await editor.page.getByText("Nothing to review.").waitFor();
+  await editor.openView();
   await editor.photograph("empty");
   callTool = await editor.assistant("agent");
 });

@@ -206,6 +206,11 @@ export class Editor {
     for (const key of keys) await this.page.keyboard.press(key);
   }
 
+  async openView() {
+    await this.page.locator(".activitybar").getByRole("tab", { name: /^stet/ }).click();
+    await this.page.getByText("Nothing to review.").waitFor();
+  }
+
   async goToReview() {
     await this.press("Control+Alt+Enter");
     await this.rightSide.locator(".monaco-editor.focused").waitFor();

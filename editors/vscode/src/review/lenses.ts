@@ -55,13 +55,13 @@ function lenses(queue: Queue, document: vscode.TextDocument): vscode.CodeLens[] 
   add(top, `$(check) ${several ? approveAllLabel(review) : "Approve"}`, "approve");
   add(top, "$(close) Reject", "reject");
   if (!review.keepsFile(index) && (draft.amended || hunks.length === 1)) {
-    add(top, "$(add) Dropped: keep file", "toggleFile");
+    add(top, "$(add) Bring back file", "toggleFile");
   } else if (draft.amended) {
     add(top, "$(discard) Discard my edits", "discardAmendments");
   } else if (hunks.length > 1) {
     for (const [position, { hunk, line }] of hunks.entries()) {
-      const which = `hunk ${position + 1} of ${hunks.length}`;
-      add(line, review.keepsHunk(hunk) ? `$(remove) Drop ${which}` : `$(add) Dropped: keep ${which}`, "toggleHunk", {
+      const which = `hunk ${position + 1}/${hunks.length}`;
+      add(line, review.keepsHunk(hunk) ? `$(remove) Drop ${which}` : `$(add) Bring back ${which}`, "toggleHunk", {
         ...target,
         hunk,
       });

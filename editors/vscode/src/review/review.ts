@@ -49,6 +49,12 @@ export class Review {
     return this.proposal.warnings ?? [];
   }
 
+  /** Changes whenever a hunk is kept or dropped, or a file starts or stops being amended. */
+  get choices(): string {
+    const amended = [...this.drafts].filter(([, draft]) => draft.amended).map(([index]) => index);
+    return JSON.stringify([this.key, [...this.dropped], amended]);
+  }
+
   hunks(index: number): Hunk[] {
     return this.files[index]?.hunks ?? [];
   }

@@ -30,5 +30,5 @@ export function effect(file: ProposedFile): string {
 
 export function approveAllLabel(review: Review): string {
   const kept = review.files.filter((_, index) => review.keepsFile(index)).length;
-  return kept === review.files.length ? `Approve all ${kept} files` : `Approve ${kept} of ${review.files.length} files`;
+  return kept === review.files.length ? `Approve ${kept} files` : `Approve ${kept} of ${review.files.length} files`;
 }

@@ -14,10 +14,12 @@ const kindIcons = { edit: "diff", command: "terminal", read: "eye" };
 const riskColors = { low: "editorInfo.foreground", medium: "editorWarning.foreground", high: "errorForeground" };
 
 export function createProposalsView(queue: Queue, screen: Screen): vscode.Disposable {
+  const redraw = new vscode.EventEmitter<void>();
+  let drawn = "";
   const view = vscode.window.createTreeView<Target>("stet.proposals", {
     manageCheckboxStateManually: true,
     treeDataProvider: {
-      onDidChangeTreeData: queue.onDidChange,
+      onDidChangeTreeData: redraw.event,
       getChildren: (parent) => (parent ? children(parent) : queue.reviews.map((review) => ({ review }))),
       getParent: ({ review, index, hunk }) => (hunk ? { review, index } : index === undefined ? undefined : { review }),
       getTreeItem: treeItem,
@@ -30,10 +32,19 @@ export function createProposalsView(queue: Queue, screen: Screen): vscode.Dispos
   return vscode.Disposable.from(
     view,
     view.onDidChangeCheckboxState(({ items }) => {
-      for (const [{ review, index = 0, hunk }, state] of items)
-        review.keep(index, hunk, state === Checked).catch(showError);
+      for (const [{ review, index = 0, hunk }, state] of items) {
+        review.keep(index, hunk, state === Checked).catch((error: unknown) => {
+          redraw.fire();
+          showError(error);
+        });
+      }
     }),
     queue.onDidChange(() => {
+      // The editor drops a click that lands during a redraw, so typing in a diff must not cause one.
+      const choices = queue.reviews.map((review) => review.choices).join();
+      if (choices === drawn) return;
+      drawn = choices;
+      redraw.fire();
       const value = queue.reviews.length;
       view.badge = { value, tooltip: `${count(value, "proposal")} to review` };
       showWarnings(screen.current?.review);

@@ -49,8 +49,9 @@ export default function (scenario) {
     editor.write("hunks.txt", numbers);
     const content = shout(numbers, "five", "nine").replace("two", "2a\n2b\n2c");
     const reply = call("write_file", { path: "hunks.txt", content });
-    await editor.lens("Drop hunk 1 of 3").click();
-    await editor.lens("Dropped: keep hunk 1").waitFor();
+    await editor.lens("Drop hunk 1/3").click();
+    await editor.lens("Bring back hunk 1/3").waitFor();
+    await editor.row("Line 2").getByRole("checkbox", { checked: false }).waitFor();
     await editor.row("Line 9").getByRole("checkbox").click();
     await editor.rightSide.getByText("NINE", { exact: true }).waitFor({ state: "hidden" });
     await editor.photograph("hunks");
@@ -58,6 +59,21 @@ export default function (scenario) {
     await succeeds(reply, /amended/);
     assert.equal(editor.read("hunks.txt"), shout(numbers, "five"));
   });
+
+  scenario(
+    "a long file opens at its change, and a key drops the hunk at the cursor",
+    async ({ editor, call, succeeds }) => {
+      const long = Array.from({ length: 500 }, (_, line) => `line ${line + 1}\n`).join("");
+      editor.write("long.txt", long);
+      const reply = call("write_file", { path: "long.txt", content: shout(long, "line 300", "line 305") });
+      await editor.rightSide.getByText(/LINE\s305/).click();
+      await editor.press("Alt+k");
+      await editor.lens("Bring back hunk 2/2").waitFor();
+      await editor.lens("Approve").click();
+      await succeeds(reply);
+      assert.equal(editor.read("long.txt"), shout(long, "line 300"));
+    },
+  );
 
   scenario("amend the text, and approve with a comment", async ({ editor, patch, succeeds }) => {
     editor.write("amend.txt", numbers);
