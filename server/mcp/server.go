@@ -82,14 +82,7 @@ func Serve(ctx context.Context, options Options) error {
 	present, left := context.WithCancel(life)
 	defer left()
 	s := &service{options: options, workers: newWorkers(), life: life, present: present}
-	s.link = &link{options: options, changed: s.announceTools, relaying: func(only bool) {
-		// Passing messages on is fastest on one thread, which never has to wake another.
-		if only && inputIsPolled {
-			runtime.GOMAXPROCS(1)
-		} else {
-			runtime.SetDefaultGOMAXPROCS()
-		}
-	}}
+	s.link = &link{options: options, changed: s.announceTools, relaying: func(only bool) { tuneRuntime(only && inputIsPolled) }}
 	defer s.link.close()
 	if err := options.checkRoot(); err != nil {
 		fmt.Fprintf(os.Stderr, "stet: %s\n", wire.Visible(describeFailure(err)))
@@ -117,6 +110,18 @@ func Serve(ctx context.Context, options Options) error {
 		return nil
 	}
 	return err
+}
+
+// tuneRuntime suits a process that only passes messages on: one thread never
+// has to wake another, and a heap this small need not be collected so often.
+func tuneRuntime(relaying bool) {
+	if relaying {
+		runtime.GOMAXPROCS(1)
+		debug.SetGCPercent(400)
+	} else {
+		runtime.SetDefaultGOMAXPROCS()
+		debug.SetGCPercent(100)
+	}
 }
 
 func (s *service) identity() *sdk.Implementation {
