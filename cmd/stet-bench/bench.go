@@ -36,12 +36,17 @@ func newBench(ctx context.Context, chosen options) (*bench, error) {
 	if err := b.findPrograms(); err != nil {
 		return nil, err
 	}
-	scratch, err := os.MkdirTemp("", "stet-bench-")
-	if err != nil {
-		return nil, err
-	}
-	b.scratch, err = realPath(scratch)
+	var err error
+	b.scratch, err = newScratch("")
 	return b, err
+}
+
+func newScratch(parent string) (string, error) {
+	dir, err := os.MkdirTemp(parent, "stet-bench-")
+	if err != nil {
+		return "", err
+	}
+	return realPath(dir)
 }
 
 func (b *bench) findPrograms() (err error) {

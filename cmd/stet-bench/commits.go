@@ -75,7 +75,7 @@ func (b *bench) patchRace(sampling pace, owner *sidecar, n int, text string, wor
 			if err := owner.put(original); err != nil {
 				return 0, err
 			}
-			if err := b.flushDisk(); err != nil {
+			if err := b.flush(owner.root); err != nil {
 				return 0, err
 			}
 			took, err := change()
@@ -141,7 +141,7 @@ func (b *bench) measureAppends(owner *sidecar, t *table) error {
 			return time.Since(start), err
 		})
 	}
-	if err := b.flushDisk(); err != nil {
+	if err := b.flush(owner.root); err != nil {
 		return err
 	}
 	times, err := b.pace.everyRound(2 * b.pace.rounds).race(contenders)

@@ -168,11 +168,11 @@ func (b *bench) goTree() (string, error) {
 		return "", err
 	}
 	b.goCopy = dir
-	return dir, b.flushDisk()
+	return dir, b.flush(dir)
 }
 
-// flushDisk keeps the writing back of fixtures out of the timings.
-func (b *bench) flushDisk() error {
-	_, _, err := timeCommand(exec.CommandContext(b.ctx, "sync", "-f", b.scratch))
+// flush syncs the file system of dir, to keep the writing back of fixtures out of the timings.
+func (b *bench) flush(dir string) error {
+	_, _, err := timeCommand(exec.CommandContext(b.ctx, "sync", "-f", dir))
 	return err
 }

@@ -35,10 +35,10 @@ var sections = []section{
 }
 
 type options struct {
-	stet, tools, kernel, page string
-	only                      []string
-	seed                      uint64
-	full, verbose             bool
+	stet, tools, kernel, scalingDir, page string
+	only                                  []string
+	seed                                  uint64
+	full, verbose                         bool
 }
 
 func main() {
@@ -63,6 +63,7 @@ func parseFlags() (chosen options, err error) {
 	flag.StringVar(&chosen.stet, "stet", "bin/stet", "the `binary` to measure")
 	flag.StringVar(&chosen.tools, "tools", ".tools", "the `directory` that setup.sh filled")
 	flag.StringVar(&chosen.kernel, "kernel", "", "the Linux source `directory`; without it search-kernel is left out")
+	flag.StringVar(&chosen.scalingDir, "scaling-dir", "", "the `directory` in which scaling makes its trees (default: TMPDIR)")
 	flag.StringVar(&chosen.page, "write", "", "replace the results in this Markdown `page`")
 	flag.Uint64Var(&chosen.seed, "seed", 1, "the `number` that the queries are drawn with")
 	flag.BoolVar(&chosen.full, "full", false, "take more queries and samples, and scale up to 800,000 files")

@@ -93,5 +93,5 @@ func (b *bench) openRoutes(newWorkspace func() (place, error)) (map[string]route
 		mcpAlone:    {lonely, alone.ask},
 		overCLI:     {shared, asText(b.cli(shared))},
 		reference:   {theirs, peer.ask},
-	}, errors.Join(ownerErr, editorErr, socketErr, attachedErr, aloneErr, peerErr, b.flushDisk())
+	}, errors.Join(ownerErr, editorErr, socketErr, attachedErr, aloneErr, peerErr, b.flush(b.scratch))
 }

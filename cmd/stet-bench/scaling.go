@@ -28,7 +28,12 @@ func measureScaling(b *bench) error {
 	if err != nil {
 		return err
 	}
-	at, err := b.newPlace("")
+	root, err := newScratch(b.scalingDir)
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(root)
+	at, err := b.newPlace(root)
 	if err != nil {
 		return err
 	}
@@ -87,7 +92,7 @@ func (b *bench) growTree(at place, source string, first, end int) error {
 			return err
 		})
 	}
-	return errors.Join(writers.Wait(), b.flushDisk())
+	return errors.Join(writers.Wait(), b.flush(at.root))
 }
 
 func (b *bench) measureTreeOf(at place, size int) (medians, megabytes, error) {
