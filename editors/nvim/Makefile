@@ -33,9 +33,9 @@ format:
 
 # ONLY=text runs the scenarios whose names contain it.
 test:
-	@set -e; for editor in $(EDITORS); do \
-		STET=$(abspath $(STET)) $$editor --clean -l test/run.lua '$(ONLY)'; \
-	done
+	@for editor in $(EDITORS); do \
+		STET=$(abspath $(STET)) $$editor --clean -l test/run.lua '$(ONLY)' & runs="$$runs $$!"; \
+	done; failed=0; for run in $$runs; do wait $$run || failed=1; done; exit $$failed
 
 # Writes every screen to SCREENS, and the README's picture to docs/images.
 SCREENS ?= $(abspath ../../dist/neovim-screens)

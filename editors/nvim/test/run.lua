@@ -33,7 +33,7 @@ local function scenario(name, body)
     passed = passed + 1
   else
     failed = failed + 1
-    say(('FAIL %s\n%s\n'):format(name, err or stop_error))
+    say(('FAIL in Neovim %s: %s\n%s\n'):format(vim.version(), name, err or stop_error))
   end
 end
 

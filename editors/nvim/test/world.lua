@@ -45,6 +45,15 @@ function World.becomes(probe, expected)
   end)
 end
 
+---Neovim waits for these answers as it starts and as it ends.
+local function answer_terminal_queries(job, output)
+  for query, answer in pairs({ ['\27[5n'] = '\27[0n', ['\27[c'] = '\27[?62c' }) do
+    if table.concat(output):find(query, 1, true) then
+      pcall(vim.fn.chansend, job, answer)
+    end
+  end
+end
+
 function World.new()
   local directory = assert(vim.uv.fs_mkdtemp(vim.uv.os_tmpdir() .. '/stet-XXXXXX'))
   directory = vim.uv.fs_realpath(directory)
@@ -96,6 +105,7 @@ function World:start(files, options)
   table.insert(command, options.edit)
   self.editor = vim.fn.jobstart(command, {
     pty = true,
+    on_stdout = answer_terminal_queries,
     width = options.columns or 120,
     height = options.rows or 36,
     cwd = options.cwd or self.root,

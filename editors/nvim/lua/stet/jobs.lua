@@ -31,9 +31,8 @@ end
 local function label_windows(job)
   local bar = { { ' ' }, outcome(job), { '  $ ', 'StetDim' }, { format.truncate(job.command, 60) } }
   if job.running then
-    vim.list_extend(bar, { { '   CTRL-C', 'StetKey' }, { ' stop', 'StetDim' } })
+    vim.list_extend(bar, { { '   :Stet stop', 'StetKey' } })
   end
-  vim.list_extend(bar, { { '   q', 'StetKey' }, { ' close', 'StetDim' } })
   for _, showing in ipairs(vim.fn.win_findbuf(outputs[job.job_id])) do
     paint.set_window_options(showing, { winbar = paint.bar(bar) })
   end

@@ -3,7 +3,7 @@ local M = {
   proposals = {}, ---@type stet.Proposal[] Oldest first.
   jobs = {}, ---@type stet.Job[] Oldest first, with the last few that ended.
   auto_approve = nil, ---@type string?
-  indexing = nil, ---@type { percentage?: integer }?
+  indexing = nil, ---@type { message?: string }?
 }
 
 ---@param id string

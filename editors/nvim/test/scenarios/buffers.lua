@@ -158,4 +158,18 @@ return function(scenario)
     assert(not text:find('only a hint'), text)
     assert(not world:call('diagnostics', { path = 'b.txt' }).succeeds():find('oops'))
   end)
+
+  scenario('huge buffer: it reloads when clean, and is left alone when modified', function(world)
+    local filler = ('%s\n'):format(('x'):rep(999)):rep(5500)
+    world:start(
+      { ['big.txt'] = 'one\n' .. filler },
+      { edit = 'big.txt', setup = { settings = { auto_approve = 'edits' } } }
+    )
+    world:patch('big.txt', 'one', 'two').succeeds()
+    world:wait_for('vim.fn.getline(1) == "two"')
+    world:keys('A mine<Esc>')
+    world:wait_for('vim.bo.modified')
+    world:patch('big.txt', 'two', 'three').fails('unsaved_changes')
+    equal({ world:get('vim.fn.getline(1)'), world:read('big.txt'):sub(1, 4) }, { 'two mine', 'two\n' })
+  end)
 end

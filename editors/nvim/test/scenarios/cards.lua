@@ -44,7 +44,7 @@ return function(scenario)
   end)
 
   scenario('cards: a secret, a binary write and a permanent delete', function(world)
-    world:start({ ['.env'] = 'KEY=hunter2\n', ['a.txt'] = 'a\n' })
+    world:start({ ['.env'] = 'KEY=hunter2\n', ['a.txt'] = 'last words\n' })
     local function approve(tool, arguments, ...)
       local call = world:call(tool, arguments)
       world:review()
@@ -55,7 +55,7 @@ return function(scenario)
     end
     approve('read_file', { path = '.env' }, 'Let test-assistant read this?', 'secrets').succeeds('hunter2')
     approve('write_file', { path = 'b.bin', content = 'AAEC', encoding = 'base64' }, 'binary file', '3 bytes').succeeds()
-    approve('delete_file', { path = 'a.txt', permanent = true }, 'for good', 'no copy').succeeds()
+    approve('delete_file', { path = 'a.txt', permanent = true }, 'for good', 'no copy', '- last words').succeeds()
     equal({ world:read('b.bin'), world:read('a.txt') }, { '\0\1\2' })
   end)
 

@@ -259,4 +259,23 @@ return function(scenario)
     approve_what_opens()
     equal(world:read('b.txt'), 'precious\n')
   end)
+
+  scenario('multi-file change: a long list says what it leaves out, on a small screen', function(world)
+    world:start({}, { columns = 80, rows = 24 })
+    local changes = {}
+    for number = 1, 30 do
+      changes[number] =
+        write(('%02d.txt'):format(number), ('text %d, %send\n'):format(number, ('long '):rep(20)))
+    end
+    local call = world:call('apply_changes', { changes = changes })
+    world:review()
+    world:sees('24 not listed here', 'ga approve', 'g? help', 'long end')
+    world:keys('[f')
+    world:sees('file 30 of 30', 'text 30')
+    world:keys('gf')
+    world:sees('✗  create  30.txt')
+    world:keys('ga')
+    call.succeeds()
+    equal({ #vim.fn.readdir(world.root), world:read('30.txt') }, { 29 })
+  end)
 end

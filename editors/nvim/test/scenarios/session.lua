@@ -143,4 +143,25 @@ return function(scenario)
     world:keys('<F5>')
     call.succeeds()
   end)
+
+  -- A real index of a small tree may be ready before it reports, so a script plays the sidecar.
+  scenario('index: its progress reaches the status line', function(world)
+    world:write(
+      'indexer',
+      [[#!/bin/sh
+      read -r initialize
+      echo '{"id":1,"result":{"capabilities":{"experimental":{"stet":{"root":"/"}}}}}'
+      echo '{"method":"$/progress","params":{"token":"t","value":{"kind":"report","message":"7 files"}}}'
+      while test -e indexer && ! test -e finish; do sleep 0.02; done
+      echo '{"method":"$/progress","params":{"token":"t","value":{"kind":"end"}}}'
+      cat >/dev/null
+    ]]
+    )
+    vim.fn.setfperm(world.root .. '/indexer', 'rwx------')
+    world:start({}, { ready = false, setup = { cmd = world.root .. '/indexer' } })
+    world:command("set statusline=[%{v:lua.require'stet'.status()}]")
+    world:sees('[stet: indexing 7 files]')
+    world:write('finish', '')
+    world:sees('[]')
+  end)
 end

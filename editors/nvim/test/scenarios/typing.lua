@@ -108,4 +108,20 @@ return function(scenario)
     call.succeeds()
     world:wait_for('vim.fn.mode() == "t"')
   end)
+
+  scenario('command-line window: commits and withdrawals wait for it to close', function(world)
+    world:start(
+      { ['a.txt'] = 'one\n', ['b.txt'] = 'b\n' },
+      { edit = 'a.txt', setup = { settings = { auto_approve = 'edits' } } }
+    )
+    local call = world:call('delete_file', { path = 'b.txt' })
+    world:review()
+    world:keys(':<C-f>')
+    world:wait_for('vim.fn.getcmdwintype() == ":"')
+    call.cancel()
+    world:patch('a.txt', 'one', 'two').succeeds()
+    world:command('quit')
+    world:has_no_review()
+    world:has_lines('a.txt', { 'two' })
+  end)
 end

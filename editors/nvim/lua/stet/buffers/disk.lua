@@ -1,4 +1,5 @@
 -- Brings buffers in line with their files. Nothing here discards unsaved text.
+local cmdwin = require('stet.ui.cmdwin')
 local documents = require('stet.buffers.documents')
 local notify = require('stet.ui.notify')
 local text = require('stet.buffers.text')
@@ -31,16 +32,10 @@ end
 ---Reads the file again, as one undo step, leaving each cursor on the text it was on.
 ---@param buffer integer
 function M.reload(buffer)
-  if not vim.api.nvim_buf_is_loaded(buffer) or vim.bo[buffer].modified then
-    return
-  elseif vim.fn.getcmdwintype() ~= '' then
-    -- No buffer can be read while the command-line window is open.
-    vim.api.nvim_create_autocmd('CmdwinLeave', {
-      once = true,
-      callback = vim.schedule_wrap(function()
-        M.reload(buffer)
-      end),
-    })
+  local function retry()
+    M.reload(buffer)
+  end
+  if not vim.api.nvim_buf_is_loaded(buffer) or vim.bo[buffer].modified or cmdwin.postpone(retry) then
     return
   end
   local old_lines, views = text.lines(buffer), {}

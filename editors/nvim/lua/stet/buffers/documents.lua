@@ -13,8 +13,8 @@ local M = {}
 ---@field real_path string
 ---@field version integer
 ---@field decoded_lossily boolean
----@field withheld boolean The sidecar does not have the true text, so it must not edit it.
----@field stamp? string Tells whether the text last sent is current.
+---@field garbled boolean The buffer has bytes that are not UTF-8, so the text sent is not exact.
+---@field stamp? string Tells whether the text last sent is current. Nil while the sidecar has none.
 ---@field flush_due? boolean
 ---@field edit_expected? boolean A commit is under way that must go into the buffer, even if it is saved meanwhile.
 
@@ -40,8 +40,16 @@ function M.state(document)
     uri = document.uri,
     modified = options.modified or document.edit_expected == true,
     encoding = options.fileencoding ~= '' and options.fileencoding or nil,
-    lossy = document.decoded_lossily or document.withheld,
+    lossy = document.decoded_lossily or document.garbled,
   }
+end
+
+---@param document stet.Document
+local function retract(document)
+  if document.stamp then
+    sidecar.notify('textDocument/didClose', { textDocument = { uri = document.uri } })
+  end
+  document.stamp = nil
 end
 
 ---Sends whatever the sidecar has not seen yet.
@@ -50,12 +58,16 @@ function M.flush(document)
   local buffer = document.buffer
   if documents[buffer] ~= document or not vim.api.nvim_buf_is_loaded(buffer) then
     return
+  elseif size_in_bytes(buffer) > MAX_TEXT_BYTES then
+    -- Tools read the saved file. Before a commit the sidecar still asks whether this one is modified.
+    retract(document)
+    return
   end
   local options = vim.bo[buffer]
   local stamp = ('%d %s %s'):format(vim.b[buffer].changedtick, options.fileformat, options.endofline)
   if stamp ~= document.stamp then
-    local exact = size_in_bytes(buffer) <= MAX_TEXT_BYTES and text.get(buffer) or nil
-    local sent = encoding.to_valid_utf8(exact or '')
+    local exact = text.get(buffer)
+    local sent = encoding.to_valid_utf8(exact)
     last_version = last_version + 1
     local identifier = { uri = document.uri, version = last_version }
     if document.stamp then
@@ -67,7 +79,7 @@ function M.flush(document)
       local item = vim.tbl_extend('error', identifier, { languageId = options.filetype, text = sent })
       sidecar.notify('textDocument/didOpen', { textDocument = item })
     end
-    document.stamp, document.version, document.withheld = stamp, last_version, sent ~= exact
+    document.stamp, document.version, document.garbled = stamp, last_version, sent ~= exact
   end
   sidecar.notify('stet/bufferState', M.state(document))
 end
@@ -76,10 +88,14 @@ end
 local function flush_soon(document)
   if not document.flush_due then
     document.flush_due = true
-    vim.defer_fn(function()
-      document.flush_due = false
-      M.flush(document)
-    end, FLUSH_DELAY_MS + math.floor(size_in_bytes(document.buffer) / BYTES_PER_EXTRA_DELAY_MS))
+    vim.defer_fn(
+      function()
+        document.flush_due = false
+        M.flush(document)
+      end,
+      FLUSH_DELAY_MS
+        + math.floor(math.min(size_in_bytes(document.buffer), MAX_TEXT_BYTES) / BYTES_PER_EXTRA_DELAY_MS)
+    )
   end
 end
 
@@ -88,7 +104,7 @@ local function close(buffer)
   local document = documents[buffer]
   documents[buffer] = nil
   if document then
-    sidecar.notify('textDocument/didClose', { textDocument = { uri = document.uri } })
+    retract(document)
   end
 end
 
@@ -117,7 +133,7 @@ function M.open(buffer)
     path = path,
     real_path = vim.fn.resolve(path),
     version = 0,
-    withheld = false,
+    garbled = false,
     decoded_lossily = decoded_lossily(buffer),
   }
   documents[buffer] = document

@@ -51,7 +51,7 @@ local function apply(changes)
     return 'the edit must name one open document'
   end
   documents.flush(document)
-  if change.textDocument.version ~= document.version then
+  if not document.stamp or change.textDocument.version ~= document.version then
     return 'the buffer has changed'
   elseif documents.state(document).lossy then
     return 'the buffer does not hold the exact text of its file'

@@ -84,9 +84,13 @@ end
 ---@param hunks stet.Hunk[]
 ---@param dropped boolean
 local function choose(draft, index, hunks, dropped)
+  local earlier = vim.deepcopy(draft.dropped)
   draft:set_dropped(hunks, dropped)
-  draft:load(index, function()
-    if view.focused() then
+  draft:load(index, function(err)
+    if err then
+      draft.dropped = earlier
+      notify.failure(err)
+    elseif view.focused() then
       vim.cmd.diffupdate()
     end
     view.refresh()

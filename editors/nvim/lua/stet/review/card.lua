@@ -4,6 +4,7 @@ local paint = require('stet.ui.paint')
 
 local M = {}
 
+local MAX_EXCERPT_LINES = 200
 local CONFINEMENT = {
   bubblewrap = { 'bubblewrap: it can write only to the workspace, caches and allowed paths', 'StetGood' },
   landlock = { 'Landlock: it can write only to the workspace, caches and allowed paths', 'StetGood' },
@@ -61,11 +62,8 @@ end
 local function file_card(proposal, file)
   local subject, size = { { { file.path, 'StetPath' } } }, { 'Size', { format.size(file.size) } }
   if file.action == 'read' then
-    local why = file.secret and 'It may hold secrets.' or 'It is outside the workspace.'
-    return card({ ('Let %s read this?'):format(proposal.caller) }, subject, {
-      { 'Why ask', { why, 'StetWarning' } },
-      { 'Effect', { 'The assistant sees what it finds there. Nothing changes.' } },
-    })
+    local effect = { 'Effect', { 'The assistant sees what it finds there. Nothing changes.' } }
+    return card({ ('Let %s read this?'):format(proposal.caller) }, subject, { effect })
   elseif file.action == 'rename' then
     local move = { { { file.old_path, 'StetBad' } }, { { '→ ', 'StetDim' }, { file.path, 'StetGood' } } }
     return card({ 'Rename this file?' }, move, { size })
@@ -83,6 +81,12 @@ local function file_card(proposal, file)
   return card({ verb }, subject, { size })
 end
 
+---@param line string
+---@return string
+local function as_code(line)
+  return (line:gsub('\r?\n?$', ''):gsub('\t', '    '))
+end
+
 ---@param diff string
 ---@return stet.Line[]
 local function diff_card(diff)
@@ -90,7 +94,22 @@ local function diff_card(diff)
   local lines =
     { { { "This file is too large to show whole. Here is the proposal's diff.", 'StetDim' } }, {} }
   for line in vim.gsplit(diff, '\n', { plain = true }) do
-    table.insert(lines, { { (line:gsub('\r$', ''):gsub('\t', '    ')), groups[line:sub(1, 1)] } })
+    table.insert(lines, { { as_code(line), groups[line:sub(1, 1)] } })
+  end
+  return lines
+end
+
+---@param content string
+---@return stet.Line[]
+local function excerpt(content)
+  local lines = { {} }
+  for line in content:gmatch('[^\n]*\n?') do
+    if #lines > MAX_EXCERPT_LINES then
+      table.insert(lines, { { '  …', 'StetDim' } })
+      break
+    elseif line ~= '' then
+      table.insert(lines, { { '  - ', 'StetBad' }, { as_code(line), 'StetDim' } })
+    end
   end
   return lines
 end
@@ -107,7 +126,7 @@ function M.lines(draft)
   elseif (file.action == 'create' or file.action == 'modify') and not file.binary then
     return diff_card(proposal.diff)
   end
-  return file_card(proposal, file)
+  return vim.list_extend(file_card(proposal, file), excerpt(draft.doomed[draft.index] or ''))
 end
 
 return M

@@ -8,6 +8,7 @@ local sidecar = require('stet.sidecar')
 ---@field index integer The file being looked at.
 ---@field dropped table<integer, true> By hunk id.
 ---@field panes table<integer, stet.Pane> By file index, for the text files seen so far.
+---@field doomed table<integer, string> By file index, the text of files to be deleted.
 ---@field deciding boolean A decision is on its way to the sidecar.
 ---@field private disposed boolean
 local Draft = {}
@@ -16,8 +17,15 @@ Draft.__index = Draft
 ---@param proposal stet.Proposal
 ---@return stet.Draft
 function Draft.new(proposal)
-  local fields =
-    { proposal = proposal, index = 1, dropped = {}, panes = {}, deciding = false, disposed = false }
+  local fields = {
+    proposal = proposal,
+    index = 1,
+    dropped = {},
+    panes = {},
+    doomed = {},
+    deciding = false,
+    disposed = false,
+  }
   return setmetatable(fields, Draft)
 end
 
@@ -76,16 +84,16 @@ end
 
 ---Brings a file's pane in line with the hunks kept, unless it is amended.
 ---@param index integer
----@param callback fun()
+---@param callback fun(err: stet.Error?)
 ---@param overwrite? boolean Replace amended text too.
 function Draft:load(index, callback, overwrite)
   local file = self.proposal.files[index]
-  if not file or file.binary or (file.action ~= 'create' and file.action ~= 'modify') then
+  if not file or file.binary or file.action == 'rename' or file.action == 'read' then
     callback()
     return
   end
   local params = { id = self.proposal.id, path = file.path, hunks = self:kept() }
-  sidecar.request('stet/preview', params, function(_, result)
+  sidecar.request('stet/preview', params, function(err, result)
     if self.disposed then
       return
     end
@@ -98,12 +106,14 @@ function Draft:load(index, callback, overwrite)
       pane:dispose()
       self.panes[index], pane = nil, nil
     end
-    if preview and not pane then
+    if file.action == 'delete' or file.action == 'remove' then
+      self.doomed[index] = preview and preview.before
+    elseif preview and not pane then
       self.panes[index] = Pane.new(file.path, preview, self:editable(index))
     elseif preview and pane and (overwrite or not pane:amended()) then
       pane:update(preview)
     end
-    callback()
+    callback(err)
   end)
 end
 

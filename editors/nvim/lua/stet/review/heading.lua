@@ -48,17 +48,17 @@ end
 ---@return stet.Line
 local function keys(draft, width)
   local proposal = draft.proposal
-  local is_edit, several = proposal.kind == 'edit', #proposal.files > 1
+  local is_text, several = draft.panes[draft.index] ~= nil, #proposal.files > 1
   local hints = {
     { 'approve', proposal.kind == 'command' and 'run' or 'approve', true },
     { 'reject', 'reject', true },
     { 'always-allow', 'always allow', proposal.always_allow },
-    { 'toggle-hunk', 'drop hunk', draft.panes[draft.index] },
+    { 'toggle-hunk', 'drop hunk', is_text and #proposal.files[draft.index].hunks > 1 },
     { 'next-file', 'next file', several },
     { 'toggle-file', 'drop file', several },
     { 'next-proposal', 'next proposal', #state.proposals > 1 },
     { 'close', 'later', true },
-    { 'approve-save', 'approve and save', is_edit },
+    { 'approve-save', 'approve and save', is_text },
   }
   ---@param action string
   ---@param label string
@@ -94,7 +94,7 @@ function M.lines(draft, width)
   local gap = { (' '):rep(math.max(width - paint.width({ risk, title, right }), 2)) }
   local lines, file_at = { { risk, title, gap, right } }, {}
 
-  if proposal.scope == 'outside_workspace' then
+  if proposal.scope == 'outside_workspace' and not table.concat(proposal.warnings):find('outside') then
     table.insert(lines, { { ' ! This reaches outside the workspace.', 'StetDanger' } })
   end
   for _, warning in ipairs(proposal.warnings) do

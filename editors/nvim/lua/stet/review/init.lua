@@ -3,6 +3,7 @@
 local Draft = require('stet.review.draft')
 local attention = require('stet.review.attention')
 local badge = require('stet.ui.badge')
+local cmdwin = require('stet.ui.cmdwin')
 local config = require('stet.config')
 local format = require('stet.ui.format')
 local notify = require('stet.ui.notify')
@@ -94,7 +95,10 @@ end
 ---@param params { id: string, status: string, message?: string }
 function M.on_resolved(params)
   local draft, _, position = drafts[params.id], state.proposal(params.id)
-  if not (draft and position) then
+  local function retry()
+    M.on_resolved(params)
+  end
+  if not (draft and position) or cmdwin.postpone(retry) then
     return
   end
   drafts[params.id] = nil

@@ -97,11 +97,7 @@ function M.close()
   if #vim.api.nvim_list_tabpages() == 1 then
     vim.cmd.tabnew()
   end
-  for _, window in ipairs({ closing.heading, closing.main, closing.side }) do
-    if vim.api.nvim_win_is_valid(window) then
-      vim.api.nvim_win_close(window, true)
-    end
-  end
+  vim.cmd(vim.api.nvim_tabpage_get_number(closing.tab) .. 'tabclose!')
   if was_focused and vim.api.nvim_win_is_valid(closing.origin) then
     vim.api.nvim_set_current_win(closing.origin)
     vim.cmd(closing.from_terminal and 'startinsert' or 'stopinsert')

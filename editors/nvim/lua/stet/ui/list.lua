@@ -35,6 +35,7 @@ function M.open(list)
   local height = math.max(math.min(#lines, vim.o.lines - 6), 1)
 
   local buffer = paint.scratch_buffer()
+  vim.api.nvim_buf_set_name(buffer, ('stet://%d/%s'):format(buffer, list.title))
   paint.buffer(buffer, lines)
   local window = vim.api.nvim_open_win(buffer, true, {
     relative = 'editor',

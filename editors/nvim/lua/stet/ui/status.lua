@@ -17,9 +17,7 @@ function M.text()
     table.insert(parts, 'auto-approving ' .. state.auto_approve)
   end
   if state.indexing then
-    -- No percent sign: some status lines would read it as an item.
-    local percentage = state.indexing.percentage
-    table.insert(parts, percentage and ('indexing %d/100'):format(percentage) or 'indexing')
+    table.insert(parts, vim.trim('indexing ' .. (state.indexing.message or '')))
   end
   if sidecar.problem then
     table.insert(parts, 'off')
