@@ -1,4 +1,5 @@
 PREFIX ?= $(HOME)/.local
+override PREFIX := $(patsubst ~/%,$(HOME)/%,$(PREFIX))
 VERSION ?= $(patsubst v%,%,$(shell git describe --tags --always --dirty 2>/dev/null || echo dev))
 TOOLS := $(CURDIR)/.tools
 CONDA := micromamba create --quiet --yes --override-channels --channel conda-forge --prefix

@@ -13,10 +13,11 @@ import (
 const maxBatchChanges = 1000
 
 var _ = declarePlanner(Tool{
-	Name:        "apply_changes",
-	Description: "Make several edits, in one file or many, with one review. Later changes see earlier ones, and all land or none does.",
-	Returns:     "`{files: [{path, action, old_path, hash}], count, diff}`, for what really landed. A failure carries the `index` of the change that caused it.",
-	Risk:        change.Medium,
+	Name: "apply_changes",
+	Description: "Make several edits, in one file or many, with one review. Later changes see earlier ones, and all land or none does. " +
+		`Each is like {"tool":"patch_file","arguments":{"path":"a.go","old_text":"x","new_text":"y"}}.`,
+	Returns: "`{files: [{path, action, old_path, matches_found, hash}], count, diff}`, for what really landed. A failure carries the `index` of the change that caused it.",
+	Risk:    change.Medium,
 }, applyChanges)
 
 type applyChangesArguments struct {
@@ -27,10 +28,11 @@ type applyChangesArguments struct {
 }
 
 type landedFile struct {
-	Path    string        `json:"path"`
-	Action  change.Action `json:"action"`
-	OldPath string        `json:"old_path,omitzero"`
-	Hash    string        `json:"hash,omitzero"`
+	Path         string        `json:"path"`
+	Action       change.Action `json:"action"`
+	OldPath      string        `json:"old_path,omitzero"`
+	MatchesFound int           `json:"matches_found,omitzero"`
+	Hash         string        `json:"hash,omitzero"`
 }
 
 type landedFiles struct {
@@ -48,7 +50,7 @@ func applyChanges(ctx context.Context, call *Call, args *applyChangesArguments) 
 		return nil, fault.New(fault.TooLarge, "changes has %d entries, and the limit is %d", count, maxBatchChanges).WithHint("Split it into several calls.")
 	}
 	draft := call.Draft()
-	title := ""
+	title, patches := "", []*change.Plan{}
 	for i, entry := range args.Changes {
 		plan, err := Lookup(entry.Tool).edit(call, draft, entry.Arguments)
 		if err != nil {
@@ -57,23 +59,32 @@ func applyChanges(ctx context.Context, call *Call, args *applyChangesArguments) 
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		title = plan.Title
+		if title = plan.Title; entry.Tool == "patch_file" {
+			patches = append(patches, plan)
+		}
 	}
 	if len(draft.Steps) > 1 {
 		title = fmt.Sprintf("Change %s and %d more", draft.Steps[0].Target(), len(draft.Steps)-1)
 	}
-	return &change.Plan{Title: title, ShowsDiff: true, Result: func(landed *change.Draft) any { return describeLanded(call, landed) }}, nil
+	return &change.Plan{Title: title, ShowsDiff: true, Result: func(landed *change.Draft) any {
+		result, matches := describeLanded(call, landed), map[string]int{}
+		for _, plan := range patches {
+			patch := plan.Result(landed).(patchFileResult)
+			matches[patch.Path] += patch.MatchesFound
+		}
+		for i, file := range result.Files {
+			result.Files[i].MatchesFound = matches[file.Path]
+		}
+		return result
+	}}, nil
 }
 
 func describeLanded(call *Call, landed *change.Draft) landedFiles {
 	result := landedFiles{Count: len(landed.Steps), Changed: len(landed.Steps) > 0}
 	for _, step := range landed.Steps {
-		file := landedFile{Path: step.Target().String(), Action: step.Action}
+		file := landedFile{Path: step.Target().String(), Action: step.Action, Hash: step.Hash()}
 		if step.Action == change.Rename {
 			file.OldPath = call.Scope.Name(step.Path.Abs())
-		}
-		if step.After != nil && !step.Secret {
-			file.Hash = hashFor(step.Path, step.After)
 		}
 		result.Files = append(result.Files, file)
 	}

@@ -24,7 +24,7 @@ var noiseDirectories = []string{"node_modules", ".git", "target", "dist", ".next
 
 var _ = declareReader(Tool{
 	Name:        "list_directory",
-	Description: "List a directory, or with recursive its tree, shallow entries first. To find a file by name, use search_files.",
+	Description: "List a directory, or with recursive its tree, with sizes, shallow entries first. To find a file by name, use search_files.",
 	Returns: "`{path, entries: [{name, path, type, size, depth}], count, truncated, next_cursor, skipped}`. `type` is `file`, `directory` or `symlink`; links are not followed. " +
 		"Direct children have depth 0. `skipped` names the noise directories left out, and those that could not be read.",
 }, listDirectory)

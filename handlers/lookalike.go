@@ -40,7 +40,15 @@ func lookAlikes(scope *guard.Scope, missing string, parentsLeft int) []string {
 	}
 	dir, err := parent.OpenDirectory()
 	if err != nil {
-		return lookAlikes(scope, parent.Abs(), parentsLeft-1)
+		names := lookAlikes(scope, parent.Abs(), parentsLeft-1)
+		for i, name := range names {
+			if whole, err := scope.Resolve(name + "/" + filepath.Base(missing)); err == nil && !whole.Gated() {
+				if _, err := whole.Lstat(); err == nil {
+					names[i] = whole.String()
+				}
+			}
+		}
+		return names
 	}
 	defer dir.Close()
 	wanted := plainName(filepath.Base(missing))

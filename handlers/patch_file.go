@@ -24,7 +24,7 @@ const (
 var _ = declareEditor(Tool{
 	Name: "patch_file",
 	Description: "Replace exact text in a file. Copy old_text as it stands, without line numbers, and with enough around it to be unique. " +
-		"The best way to edit; for several edits, put them in one apply_changes.",
+		"replace_all renames throughout the file. For several edits, put them in one apply_changes.",
 	Returns: "`{path, changed, size_diff, matches_found, diff, hash, warning}`. Files may have 64 MiB. LF in `old_text` matches CRLF, and new lines take the ending of those around them. " +
 		"Several matches with neither `line` nor `replace_all` propose the first, with a warning. " +
 		"`no_match` carries `closest`, `line` and `difference`; a loose match is never applied. Equal texts give `changed: false` and no proposal.",
@@ -72,12 +72,15 @@ func patchFile(call *Call, draft *change.Draft, args *patchFileArguments) (*chan
 	} else {
 		err = draft.Patch(path, after, matches)
 	}
+	unchangedHash := "" // the result must not hold on to a document, of which a batch makes many
+	if bytes.Equal(before.Raw, after.Raw) && !draft.ReadSecret {
+		unchangedHash = text.Hash(before.Raw)
+	}
 	return &change.Plan{Title: "Edit " + path.String(), ShowsDiff: true, Result: func(landed *change.Draft) any {
-		result, final := patchFileResult{Path: path.String(), MatchesFound: found}, after
+		result := patchFileResult{Path: path.String(), MatchesFound: found, Hash: unchangedHash}
 		if step := landed.Edited(path); step != nil {
-			final, result.Changed, result.SizeDiff = step.After, true, step.NewSize()-step.OldSize()
+			result.Changed, result.SizeDiff, result.Hash = true, step.NewSize()-step.OldSize(), step.Hash()
 		}
-		result.Hash = hashFor(path, final)
 		return result
 	}}, err
 }

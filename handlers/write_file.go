@@ -90,7 +90,9 @@ func writeFile(call *Call, draft *change.Draft, args *writeFileArguments) (*chan
 		if file.Doc != nil {
 			result.OldSize = new(int64(len(file.Doc.Raw)))
 		}
-		result.Lines, result.Hash = text.CountLines(final.Text), hashFor(path, final)
+		if result.Lines = text.CountLines(final.Text); !path.Secret() {
+			result.Hash = text.Hash(final.Raw)
+		}
 		return result
 	}}, draft.Overwrite(path, after)
 }
@@ -161,12 +163,4 @@ func checkExpectedHash(path guard.Path, file *workspace.File, expected string) e
 		return nil
 	}
 	return fault.New(fault.Stale, "%s is no longer the file that expected_hash describes", path)
-}
-
-// hashFor gives no hash for a secret, which is often short enough to guess from one.
-func hashFor(path guard.Path, doc *text.Document) string {
-	if path.Secret() {
-		return ""
-	}
-	return text.Hash(doc.Raw)
 }

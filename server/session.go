@@ -124,7 +124,7 @@ func instructions(workspace string, caller *change.Caller) string {
 		review = "The workspace is read-only."
 	}
 	return fmt.Sprintf("These tools work in the workspace %q at %s. Give paths relative to it; paths outside are %s (%s). "+
-		"Reads and searches see the editor's unsaved text. %s", workspace, caller.Scope.Root(), outside, caller.Settings.ScopePolicy, review)
+		"With an editor attached, tools see its unsaved text. %s", workspace, caller.Scope.Root(), outside, caller.Settings.ScopePolicy, review)
 }
 
 // progress reports on one call under the token that its caller gave. Without a token it does nothing.

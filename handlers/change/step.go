@@ -49,6 +49,7 @@ type Step struct {
 	reliesOn  []text.Span
 	// stamp is that of the disk's file, unless an earlier step already touched it.
 	stamp guard.Stamp
+	hash  string
 }
 
 type endChange struct {
@@ -106,6 +107,14 @@ func (s *Step) NewSize() int64 {
 		return s.end.size - s.Size
 	}
 	return s.end.size + s.Size
+}
+
+// Hash is that of the edited file. A secret has none, being often short enough to guess from one.
+func (s *Step) Hash() string {
+	if s.hash == "" && s.After != nil && !s.Secret {
+		s.hash = text.Hash(s.After.Raw)
+	}
+	return s.hash
 }
 
 // OldSize is the size of the file before the edit.

@@ -40,7 +40,50 @@ func Diff(before, after []byte) []Hunk {
 		gapUntil(firstLine+pair[0], firstLine+pair[1])
 	}
 	gapUntil(firstLine+len(oldKeys), firstLine+len(newKeys))
-	return hunks
+	return joinNeighbours(hunks, before, after)
+}
+
+// joinNeighbours makes one hunk of two that repeated lines let slide together. They
+// are one change, and keeping only half of it would leave broken code.
+func joinNeighbours(hunks []Hunk, before, after []byte) []Hunk {
+	joined := hunks[:0]
+	for _, hunk := range hunks {
+		if last := len(joined) - 1; last >= 0 {
+			previous, raised := joined[last], hunk.raised(before, after, joined[last].Old.EndLine(), 0)
+			// The lines between the two can also be read as the start of an insertion or deletion above them.
+			between := before[previous.Old.End:hunk.Old.Start]
+			if raised.Old.Line == previous.Old.EndLine() {
+				joined[last] = previous.through(raised)
+				continue
+			} else if bytes.HasPrefix(before[previous.Old.Start:], between) && bytes.HasPrefix(after[previous.New.Start:], between) {
+				joined[last] = previous.through(hunk)
+				joined[last].Old.skip(between)
+				joined[last].New.skip(between)
+				continue
+			}
+		}
+		joined = append(joined, hunk)
+	}
+	return joined
+}
+
+// raised moves a hunk up over equal lines, until it starts at floorLine or ends at endLine.
+func (h Hunk) raised(before, after []byte, floorLine, endLine int) Hunk {
+	for h.Old.Line > floorLine && h.Old.EndLine() > endLine {
+		old, fresh := h.Old.oneLineUp(before), h.New.oneLineUp(after)
+		if !bytes.Equal(before[old.End:h.Old.End], after[fresh.End:h.New.End]) {
+			break
+		}
+		h = Hunk{old, fresh}
+	}
+	return h
+}
+
+func (h Hunk) through(later Hunk) Hunk {
+	return Hunk{
+		Span{h.Old.Start, later.Old.End, h.Old.Line, later.Old.EndLine() - h.Old.Line},
+		Span{h.New.Start, later.New.End, h.New.Line, later.New.EndLine() - h.New.Line},
+	}
 }
 
 // DiffLines is Diff for lines as they read: endings and invalid bytes make no difference.

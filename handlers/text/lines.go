@@ -19,6 +19,16 @@ func (s Span) In(text []byte) []byte { return text[s.Start:s.End] }
 // EndLine is the first line after the span.
 func (s Span) EndLine() int { return s.Line + s.Lines }
 
+func (s Span) oneLineUp(text []byte) Span {
+	return Span{LineStart(text, s.Start-1), LineStart(text, s.End-1), s.Line - 1, s.Lines}
+}
+
+// skip drops the lines that the span starts with.
+func (s *Span) skip(lines []byte) {
+	count := CountLines(lines)
+	s.Start, s.Line, s.Lines = s.Start+len(lines), s.Line+count, s.Lines-count
+}
+
 // CountLines counts lines, including a last one that has no newline.
 func CountLines(text []byte) int {
 	count := bytes.Count(text, lf)

@@ -51,19 +51,11 @@ func anchor(hunks []Hunk, base, ours []byte, spans []Span) {
 		for len(spans) > 1 && spans[1].Line <= hunk.Old.Line {
 			spans = spans[1:]
 		}
-		for len(spans) > 0 && hunk.Old.EndLine() > spans[0].EndLine() && hunk.Old.Line > floor {
-			old, fresh := hunk.Old.oneLineUp(base), hunk.New.oneLineUp(ours)
-			if !bytes.Equal(base[old.End:hunk.Old.End], ours[fresh.End:hunk.New.End]) {
-				break
-			}
-			hunk.Old, hunk.New = old, fresh
+		if len(spans) > 0 {
+			*hunk = hunk.raised(base, ours, floor, spans[0].EndLine())
 		}
 		floor = hunk.Old.EndLine()
 	}
-}
-
-func (s Span) oneLineUp(text []byte) Span {
-	return Span{LineStart(text, s.Start-1), LineStart(text, s.End-1), s.Line - 1, s.Lines}
 }
 
 // alreadyInserted reports whether the lines of one of my insertions have appeared at its place meanwhile.

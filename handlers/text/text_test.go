@@ -122,6 +122,14 @@ func TestMerge(t *testing.T) {
 	}
 }
 
+func TestOneChangeIsOneHunk(t *testing.T) {
+	for _, pair := range [][2]string{{"A\nif\n}\nZ\n", "B\nif\n}\nC\nif\n}\nZ\n"}, {"Z\nif\n}\nA\n", "Z\nif\n}\nC\nif\n}\nB\n"}} {
+		if hunks := Diff([]byte(pair[0]), []byte(pair[1])); len(hunks) != 1 || hunks[0].Old.Lines != 1 {
+			t.Errorf("%q: got %+v", pair, hunks)
+		}
+	}
+}
+
 func TestDiffOfManyLinesIsMinimal(t *testing.T) {
 	var before, after strings.Builder
 	for i := range 20_000 {
