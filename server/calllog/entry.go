@@ -38,8 +38,8 @@ type Entry struct {
 type fields Entry
 
 type line struct {
-	Version    int `json:"version"`
-	fields     `json:",inline"`
+	Version int `json:"version"`
+	fields
 	DurationMs float64 `json:"duration_ms"`
 }
 

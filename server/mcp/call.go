@@ -187,9 +187,6 @@ func (s *service) outcome(request *sdk.CallToolRequest, c *call) (*sdk.CallToolR
 	if c.err != nil {
 		return nil, c.err
 	}
-	result, err := parseFields(c.result)
-	if err != nil {
-		return nil, err
-	}
-	return withStructure(request, &sdk.CallToolResult{Content: render(c.tool, result)}, c.result), nil
+	content, err := render(c.tool, c.result)
+	return withStructure(request, &sdk.CallToolResult{Content: content}, c.result), err
 }

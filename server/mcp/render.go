@@ -1,30 +1,61 @@
 package mcp
 
 import (
-	"encoding/base64"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"stet/guard/fault"
 )
 
 // render words a result for a model: one line of facts, notes that need its
-// attention, and then the text that it asked for, unescaped.
-func render(tool string, result fields) []sdk.Content {
-	if image := takeImage(result); image != nil {
-		return append(text(result.facts(word(result.text("path")))), image)
+// attention, and then the text that it asked for, as it is.
+func render(tool string, encoded []byte) ([]sdk.Content, error) {
+	var parts struct {
+		Content jsontext.Value `json:"content"`
+		Rest    map[string]any `json:",embed"`
 	}
+	if err := json.Unmarshal(encoded, &parts, jsontext.AllowInvalidUTF8(true)); err != nil {
+		return nil, err
+	}
+	if parts.Content.Kind() != '"' || len(parts.Content) == len(`""`) {
+		return text(describeResult(tool, parts.Rest)), nil
+	}
+	if image := takeImage(parts.Rest, parts.Content); image != nil {
+		return append(text(describeResult(tool, parts.Rest)), image), nil
+	}
+	return []sdk.Content{&fileText{&sdk.TextContent{Text: describeResult(tool, parts.Rest) + "\n"}, parts.Content}}, nil
+}
+
+// fileText is text that goes on with a file's content. That stays the JSON
+// string that the sidecar sent, and is not decoded only to be encoded again.
+type fileText struct {
+	*sdk.TextContent
+	content jsontext.Value
+}
+
+func (f *fileText) MarshalJSON() ([]byte, error) {
+	const start = `{"type":"text","text":`
+	encoded, err := jsontext.AppendQuote(append(make([]byte, 0, 2*(len(start)+len(f.Text))+len(f.content)), start...), f.Text)
+	return append(append(encoded[:len(encoded)-1], f.content[1:]...), '}'), err
+}
+
+func describeResult(tool string, result fields) string {
 	status, path := result.text("status"), word(result.text("path"))
 	notes := takeNotes(result)
 	var body string
 	switch tool {
 	case "read_file":
-		body = takeFileText(result)
+		result.drop("returned_bytes", "search")
+		if _, searched := result["matches"]; searched {
+			body = takeMatches(result)
+		}
 	case "search_text":
 		result.drop("query", "root")
 		notes, body = notes+takeSkipped(result), takeMatches(result)
@@ -45,21 +76,21 @@ func render(tool string, result fields) []sdk.Content {
 		result.drop("command", "working_dir")
 		body = section("stdout", result.text("stdout")) + section("stderr", result.text("stderr"))
 	}
-	return text(strings.TrimPrefix(result.facts(status, path)+notes+body, "\n"))
+	return strings.TrimPrefix(result.facts(status, path)+notes+body, "\n")
 }
 
-func takeImage(result fields) *sdk.ImageContent {
-	encoded, _ := result["content"].(string)
+func takeImage(result fields, content jsontext.Value) *sdk.ImageContent {
 	if result["encoding"] != "base64" || result["truncated"] == true {
 		return nil
 	}
-	data, err := base64.StdEncoding.DecodeString(encoded)
+	var data []byte
+	err := json.Unmarshal(content, &data)
 	kind := http.DetectContentType(data)
 	// A model's API fails the whole conversation over any other kind.
 	if err != nil || !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
 		return nil
 	}
-	result.drop("content", "encoding", "returned_bytes")
+	result.drop("encoding")
 	return &sdk.ImageContent{Data: data, MIMEType: kind}
 }
 
@@ -103,17 +134,6 @@ func takeSkipped(result fields) (notes string) {
 		notes += fmt.Sprintf("\nSkipped (%s): %s", reason, strings.Join(paths, " "))
 	}
 	return notes
-}
-
-func takeFileText(result fields) string {
-	result.drop("returned_bytes", "search")
-	if _, searched := result["matches"]; searched {
-		return takeMatches(result)
-	}
-	if content := result.text("content"); content != "" {
-		return "\n" + content
-	}
-	return ""
 }
 
 func takeRows(result fields, name string, describe func(fields) string) string {

@@ -1,9 +1,8 @@
 package mcp
 
 import (
+	"encoding/json"
 	"testing"
-
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"stet/guard/fault"
 )
@@ -13,6 +12,8 @@ func TestRender(t *testing.T) {
 		{"content is exact", "read_file",
 			`{"path":"a b","content":"\n x\r\n","size":5,"truncated":false,"encoding":"utf-8","line_endings":"mixed","scope":"workspace"}`,
 			"\"a b\" line_endings=mixed size=5\n\n x\r\n"},
+		{"no content", "read_file", `{"path":"a","content":"","size":0}`, "a size=0"},
+		{"a binary file", "read_file", `{"path":"a","content":null,"binary":true}`, "a binary=true"},
 		{"an unknown field is kept", "file_info",
 			`{"path":"/x","exists":false,"scope":"outside_workspace","novel":[1],"large":12345678901}`,
 			"/x exists=false large=12345678901 novel=[1] scope=outside_workspace"},
@@ -34,12 +35,13 @@ func TestRender(t *testing.T) {
 			`{"status":"committed","command":"c","exit_code":0,"stdout":"","stderr":"e\n","timed_out":false,"files_changed":["a"]}`,
 			"exit_code=0 files_changed=[\"a\"]\nstderr:\ne"},
 	} {
-		result, err := parseFields([]byte(c.result))
+		content, err := render(c.tool, []byte(c.result))
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := render(c.tool, result); len(got) != 1 || got[0].(*sdk.TextContent).Text != c.want {
-			t.Errorf("%s:\ngot  %q\nwant %q", c.name, got[0].(*sdk.TextContent).Text, c.want)
+		var got struct{ Type, Text string }
+		if encoded, err := json.Marshal(content[0]); err != nil || json.Unmarshal(encoded, &got) != nil || len(content) != 1 || got.Type != "text" || got.Text != c.want {
+			t.Errorf("%s: %v\ngot  %+q\nwant %q", c.name, err, got, c.want)
 		}
 	}
 }
