@@ -1,12 +1,10 @@
 package main
 
 import (
-	"io"
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"stet/server"
+	"stet/server/rpc"
 	"stet/server/terminal"
 )
 
@@ -28,14 +26,11 @@ decides proposals. Assistants attach through a private socket.`,
 		}
 		options.Lines, options.Listen, options.Index = *lines, true, true
 		surviveClosedOutput()
-		return unlessInterrupted(server.Serve(command.Context(), stdio{os.Stdin, os.Stdout}, options))
+		stdio := rpc.OpenStdio()
+		defer stdio.Restore()
+		return unlessInterrupted(server.Serve(command.Context(), stdio, options))
 	}
 	return command
-}
-
-type stdio struct {
-	io.Reader
-	io.WriteCloser
 }
 
 func newReviewCommand() *cobra.Command {

@@ -19,7 +19,7 @@ import (
 func render(tool string, encoded []byte) ([]sdk.Content, error) {
 	var parts struct {
 		Content jsontext.Value `json:"content"`
-		Rest    map[string]any `json:",embed"`
+		Rest    map[string]any `json:",embed"` //nolint:staticcheck // it knows this option only by its former name
 	}
 	if err := json.Unmarshal(encoded, &parts, jsontext.AllowInvalidUTF8(true)); err != nil {
 		return nil, err

@@ -25,6 +25,7 @@ import (
 	"stet/guard/fault"
 	"stet/guard/settings"
 	"stet/handlers"
+	"stet/server/rpc"
 	"stet/server/wire"
 )
 
@@ -69,20 +70,14 @@ type service struct {
 
 // Serve answers the MCP host on this process's stdio until it leaves or ctx ends.
 func Serve(ctx context.Context, options Options) error {
-	input, restoreInput, inputIsPolled := polled(os.Stdin)
-	output, restoreOutput, _ := polled(os.Stdout)
-	defer restoreInput() // last, as the two may be one socket
-	defer restoreOutput()
-	stream := struct {
-		io.Reader
-		io.WriteCloser
-	}{input, output}
+	stream := rpc.OpenStdio()
+	defer stream.Restore()
 	life, end := context.WithCancel(ctx)
 	defer end()
 	present, left := context.WithCancel(life)
 	defer left()
 	s := &service{options: options, workers: newWorkers(), life: life, present: present}
-	s.link = &link{options: options, changed: s.announceTools, relaying: func(only bool) { tuneRuntime(only && inputIsPolled) }}
+	s.link = &link{options: options, changed: s.announceTools, relaying: func(only bool) { tuneRuntime(only && stream.Polled) }}
 	defer s.link.close()
 	if err := options.checkRoot(); err != nil {
 		fmt.Fprintf(os.Stderr, "stet: %s\n", wire.Visible(describeFailure(err)))
