@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -68,6 +69,9 @@ func (b *bench) describeConditions() (string, error) {
 		version(b.command(at, b.stet, "version")), version(b.command(at, b.ripgrep, "--version")), version(b.command(at, b.fd, "--version")),
 		known(b.nodePackageVersion(fffPackage)), known(b.nodePackageVersion(referencePackage)),
 		version(b.command(at, b.node, "--version")), version(exec.Command("go", "env", "GOVERSION")))
+	if waiting, _ := strconv.ParseFloat(lastMinute, 64); waiting > float64(runtime.NumCPU()) {
+		text += "**The machine was busy, so these figures are rough, and the large ratios flatter stet.**\n"
+	}
 	return text, errors.Join(failures...)
 }
 
