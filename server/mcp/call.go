@@ -67,8 +67,8 @@ func (s *service) dispatch(ctx context.Context, request *sdk.CallToolRequest) (*
 		if parked := s.jobs.parked(look.id); parked != nil {
 			return s.collect(ctx, request, parked, look)
 		}
-		if home := s.jobs.home(look.id); home != nil {
-			return s.await(ctx, request, s.start(request, home.retain()), s.options.Patience)
+		if home := s.jobs.acquireHome(look.id); home != nil {
+			return s.await(ctx, request, s.start(request, home), s.options.Patience)
 		}
 	}
 	for {
@@ -115,8 +115,8 @@ func (s *service) start(request *sdk.CallToolRequest, target *sidecar) *call {
 		if c.err == nil && target.hosted {
 			c.result, c.err = s.review(ctx, request, c, report)
 		}
-		if c.err == nil && c.tool == commandTool {
-			s.jobs.noteStarted(c)
+		if c.err == nil && (c.tool == commandTool || c.tool == jobTool) {
+			s.jobs.note(c)
 		}
 	})
 	return c

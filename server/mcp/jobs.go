@@ -2,16 +2,16 @@ package mcp
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"stet/guard/fault"
 	"stet/server/rpc"
 	"stet/server/wire"
 )
@@ -58,26 +58,29 @@ func (j *jobs) parked(id string) *call {
 	return nil
 }
 
-// noteStarted remembers where a command runs, if it went to the background.
-func (j *jobs) noteStarted(c *call) {
+// note follows background commands, from the call that starts one to the look that finds it ended.
+func (j *jobs) note(c *call) {
 	result, _ := parseFields(c.result)
 	id := result.text("job_id")
-	if id == "" {
-		return
-	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.homes == nil {
-		j.homes = map[string]*sidecar{}
+	switch home := j.homes[id]; {
+	case c.tool == commandTool && id != "":
+		j.homes[id] = c.sidecar.retain()
+	case home != nil && result["running"] == false:
+		delete(j.homes, id)
+		home.release()
 	}
-	j.homes[id] = c.sidecar.retain()
 }
 
-// home is the sidecar that runs a background command, or nil.
-func (j *jobs) home(id string) *sidecar {
+// acquireHome returns the sidecar that runs a background command, or nil.
+func (j *jobs) acquireHome(id string) *sidecar {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.homes[id]
+	if home := j.homes[id]; home != nil {
+		return home.retain()
+	}
+	return nil
 }
 
 // jobLook is the job tool's arguments. A negative wait means that none was given.
@@ -85,25 +88,43 @@ type jobLook struct {
 	id       string
 	waitSecs float64
 	stop     bool
+	// mistake matters for our own ids. For any other, the sidecar reports it.
+	mistake error
 }
 
-// readJobArguments is as lenient as the sidecar, which reports what is wrong with any id that is not ours.
 func readJobArguments(arguments []byte) jobLook {
-	var given struct {
-		ID   jsontext.Value `json:"job_id"`
-		Wait jsontext.Value `json:"wait_secs"`
-		Stop jsontext.Value `json:"stop"`
+	given, _ := parseFields(arguments)
+	look := jobLook{waitSecs: -1}
+	for name, value := range given {
+		var err error
+		switch written := strings.TrimSpace(fmt.Sprint(value)); strings.ToLower(strings.ReplaceAll(name, "_", "")) {
+		case "jobid":
+			look.id = written
+		case "waitsecs":
+			if value != nil {
+				if look.waitSecs, err = strconv.ParseFloat(written, 64); !(look.waitSecs >= 0) {
+					err = strconv.ErrRange
+				}
+			}
+		case "stop":
+			if value != nil {
+				look.stop, err = strconv.ParseBool(strings.ToLower(written))
+			}
+		default:
+			err = strconv.ErrSyntax
+		}
+		if err != nil {
+			look.mistake = fault.New(fault.InvalidArgument, "job does not take %.100s=%.100s", word(name), word(value)).
+				WithHint("The arguments are job_id, wait_secs (a number from 0) and stop (true or false).")
+		}
 	}
-	_ = json.Unmarshal(arguments, &given, json.MatchCaseInsensitiveNames(true))
-	bare := func(value jsontext.Value) string { return strings.Trim(string(value), `"`) }
-	waitSecs, err := strconv.ParseFloat(bare(given.Wait), 64)
-	if err != nil {
-		waitSecs = -1
-	}
-	return jobLook{id: bare(given.ID), waitSecs: waitSecs, stop: bare(given.Stop) == "true"}
+	return look
 }
 
 func (s *service) collect(ctx context.Context, request *sdk.CallToolRequest, c *call, look jobLook) (*sdk.CallToolResult, error) {
+	if look.mistake != nil {
+		return nil, look.mistake
+	}
 	patience := s.options.Patience
 	if look.stop {
 		c.cancel()

@@ -76,7 +76,7 @@ func Serve(ctx context.Context, options Options) error {
 	defer end()
 	present, left := context.WithCancel(life)
 	defer left()
-	s := &service{options: options, workers: newWorkers(), life: life, present: present}
+	s := &service{options: options, workers: newWorkers(), jobs: jobs{homes: map[string]*sidecar{}}, life: life, present: present}
 	s.link = &link{options: options, changed: s.announceTools, relaying: func(only bool) { tuneRuntime(only && stream.Polled) }}
 	defer s.link.close()
 	if err := options.checkRoot(); err != nil {

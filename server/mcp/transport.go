@@ -3,7 +3,9 @@ package mcp
 import (
 	"context"
 	"io"
+	"math"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -76,7 +78,7 @@ func (t *transport) Read(ctx context.Context) (jsonrpc.Message, error) {
 		}
 		message, err := decode(frame)
 		if err != nil {
-			t.refuse(ctx, jsonrpc.ID{}, "send one JSON-RPC message a line; batches are not supported")
+			t.refuse(ctx, jsonrpc.ID{}, "send one JSON-RPC message a line, not a batch, with an id that is text or a whole number below 2^53")
 			continue
 		}
 		request, _ := message.(*jsonrpc.Request)
@@ -105,6 +107,9 @@ func decode(frame []byte) (jsonrpc.Message, error) {
 	}
 	if request.Method == "" {
 		return jsonrpc.DecodeMessage(frame)
+	}
+	if number, ok := request.ID.(float64); ok && (math.Abs(number) >= 1<<53 || number != math.Trunc(number)) {
+		return nil, strconv.ErrRange // the SDK would answer under another id
 	}
 	id, err := jsonrpc.MakeID(request.ID)
 	return &jsonrpc.Request{ID: id, Method: request.Method, Params: []byte(request.Params)}, err

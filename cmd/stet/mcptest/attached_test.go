@@ -60,6 +60,8 @@ func TestFollowsEditorsAsTheyComeAndGo(t *testing.T) {
 	expect(t, fmt.Sprint(h.request("tools/list", object{}).Result.Tools), "read_file", "{job}", "!patch_file")
 	expect(t, h.call("patch_file", patch).text(), "read_only: ", "!attached")
 	expect(t, h.call("job", job).text(), "running=true")
+	expect(t, h.call("job", object{"job_id": job["job_id"], "stop": true}).text(), "running=false")
+	expect(t, h.call("job", job).text(), "not_found: ") // asked of the editor, now that the hosted sidecar has no work
 
 	e.quit()
 	expect(t, h.call("read_file", read).text(), original, "The editor closed")
@@ -141,7 +143,11 @@ func TestAReviewOutlastsItsRequest(t *testing.T) {
 
 	id = h.pendingJob(h.call("delete_file", read))
 	stettest.Receive(t, e.proposed)
-	expect(t, h.finish(object{"job_id": id, "stop": true}), "stopped")
+	for _, mistake := range []object{{"stopp": true}, {"stop": "maybe"}, {"wait_secs": -1}, {"wait_secs": "soon"}} {
+		mistake["job_id"] = id
+		expect(t, h.call("job", mistake).text(), "invalid_argument: ")
+	}
+	expect(t, h.finish(object{"job_id": id, "stop": "True", "wait_secs": nil}), "stopped")
 	e.expectResolved(wire.Withdrawn)
 
 	id = h.pendingJob(h.call("delete_file", read))

@@ -43,7 +43,7 @@ func TestMalformedLinesAreAnsweredAndSurvived(t *testing.T) {
 	h := p.host("--auto-approve", "all")
 	call := `{"jsonrpc":"2.0","id":"x","method":"tools/call","params":%s}`
 	for _, line := range []string{
-		"not json", "\n{", "[]", "7", `{"jsonrpc":"2.0"}`, `[{"jsonrpc":"2.0","id":1,"method":"ping"}]`, strings.Repeat("x", 33<<20),
+		"not json", "\n{", "[]", "7", `{"jsonrpc":"2.0"}`, `{"jsonrpc":"2.0","id":9007199254740993,"method":"ping"}`, `[{"jsonrpc":"2.0","id":1,"method":"ping"}]`, strings.Repeat("x", 33<<20),
 		fmt.Sprintf(call, "null"), fmt.Sprintf(call, `{"name":"read_file","arguments":[1]}`), fmt.Sprintf(call, strings.Repeat("[", 20_000)+strings.Repeat("]", 20_000)),
 		fmt.Sprintf(call, `{"name":"write_file","arguments":{"path":"a.txt","content":"\ud800"}}`),
 		fmt.Sprintf(call, `{"name":"write_file","arguments":{"path":"a.txt","content":"`+"\xff"+`"}}`),
