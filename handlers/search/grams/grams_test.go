@@ -75,6 +75,21 @@ func TestACrowdedBlockIsFoundByItsPieces(t *testing.T) {
 	}
 }
 
+func TestEveryGramIsMarkedAndNoOther(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{})
+	for size := range 140 {
+		text := make([]byte, size+40)[:size]
+		_, _ = random.Read(text[:cap(text)])
+		var got, want [1 << maxWidthLog]byte
+		for at := 0; at+gramBytes <= size; at++ {
+			want[hashAt(text[at:])] = 1
+		}
+		if mark(&got, text); got != want {
+			t.Fatalf("wrong for %d bytes", size)
+		}
+	}
+}
+
 func BenchmarkSignAndAdd(b *testing.B) {
 	random := rand.New(rand.NewPCG(1, 1))
 	var blocks [][]byte

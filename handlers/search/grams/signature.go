@@ -42,9 +42,13 @@ func (s *Signature) Squeeze() { s.words = narrow(s.words, squeezedFillPercent) }
 // caseBits folds ASCII case in a word, and merges a few other bytes on the way.
 const caseBits = 0x2020202020202020
 
-// hash depends on the low gramBytes of a folded word.
+const hashMultiplier = 0x9e3779b1
+
+// hash depends on the low gramBytes of a folded word. Narrow signatures keep
+// only its low bits, so the product's best bits, the top ones, are mixed into them.
 func hash(folded uint64) uint64 {
-	return uint64(uint32(folded)) * 0x9e3779b97f4a7c15 >> (64 - maxWidthLog)
+	product := uint32(folded) * hashMultiplier
+	return uint64((product ^ product>>7) >> (32 - maxWidthLog))
 }
 
 func hashAt(text []byte) uint64 { return hash(uint64(binary.LittleEndian.Uint32(text)) | caseBits) }
@@ -95,7 +99,7 @@ func (s *Signer) sign(folded []byte) []uint64 {
 }
 
 func mark(seen *[1 << maxWidthLog]byte, text []byte) {
-	at := 0
+	at := markByVectors(seen, text)
 	// A word holds five grams.
 	for ; at+13 <= len(text); at += 10 {
 		run := (*[13]byte)(text[at:])
