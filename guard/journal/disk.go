@@ -154,14 +154,28 @@ func (d *disk) write(file *os.File, data []byte) (int, error) {
 	if err := d.beforeMutation("write"); err != nil {
 		return 0, err
 	}
+	defer keepSetID(file)()
 	return file.Write(data)
+}
+
+// keepSetID returns a function that puts back the set-user-id and set-group-id
+// bits, which the system clears when content changes. Only the file's owner can.
+func keepSetID(file *os.File) (restore func()) {
+	info, err := file.Stat()
+	return func() {
+		if err == nil && info.Mode()&(fs.ModeSetuid|fs.ModeSetgid) != 0 {
+			_ = file.Chmod(info.Mode())
+		}
+	}
 }
 
 func (d *disk) truncate(file *os.File, size int64) error {
 	if err := d.beforeMutation("truncate"); err != nil {
 		return err
 	}
-	if err := file.Truncate(size); err != nil {
+	restoreSetID := keepSetID(file)
+	err := file.Truncate(size)
+	if restoreSetID(); err != nil {
 		return err
 	}
 	return d.syncFile(file)

@@ -36,6 +36,20 @@ func TestWriteAndRollbackKeepIdentity(t *testing.T) {
 	}
 }
 
+// The system clears these bits only for a writer who is not root.
+func TestChangesInPlaceKeepSetID(t *testing.T) {
+	f := newFixture(t, tree{"script": "1", "twin": "= script"})
+	want := 0o755 | fs.ModeSetuid
+	f.must(os.Chmod(f.abs("script"), want))
+	for _, step := range []Step{f.write("script", "1", "2"), f.append("script", "3"), f.truncate("script", 1, "3")} {
+		f.mustCommit(step)
+		info, err := os.Stat(f.abs("script"))
+		if f.must(err); info.Mode() != want {
+			t.Fatalf("a %s left mode %v", step.Kind, info.Mode())
+		}
+	}
+}
+
 func TestDirectoryWithoutWritePermission(t *testing.T) {
 	if os.Geteuid() == 0 {
 		t.Skip("root may write anywhere")
