@@ -119,7 +119,7 @@ func (r *review) pickFile(ctx context.Context) (string, error) {
 	for i, path := range paths {
 		r.screen.print(r.screen.line(plain, "%3d. %s", i+1, path))
 	}
-	answer, _ := r.screen.readLine(ctx, "Edit which file? ")
+	answer, _ := r.screen.readLine(r.sitting, "Edit which file? ")
 	if number, err := strconv.Atoi(answer); err == nil && number >= 1 && number <= len(paths) {
 		return paths[number-1], nil
 	}

@@ -23,6 +23,9 @@ const (
 
 // review is one proposal in front of a person, and what they have made of it so far.
 type review struct {
+	// sitting outlasts the proposal. A line is read under it, so that if the
+	// proposal ends meanwhile, the rest of the line is not taken for keys.
+	sitting  context.Context
 	screen   *Screen
 	sidecar  *client.Client
 	proposal *wire.Proposal
@@ -56,7 +59,9 @@ func (r *review) decide(ctx context.Context) (verdict, error) {
 		outcome, err := r.choose(ctx, r.question, r.choices())
 		if cause, ok := errors.AsType[*fault.Error](err); ok && ctx.Err() == nil {
 			r.screen.print(r.screen.Failure(cause))
-		} else if err != nil || outcome != undecided {
+			err = r.screen.settle(ctx) // an editor that failed may have left keys unread
+		}
+		if err != nil || outcome != undecided {
 			return outcome, err
 		}
 	}
@@ -95,7 +100,7 @@ func (r *review) choices() []choice {
 	offer(hunks > 1 && len(r.draft.Contents) == 0, "h", "choose hunks", r.chooseHunks)
 	offer(len(editablePaths(r.proposal)) > 0, "e", "edit", r.amend)
 	offer(r.amended(), "u", "start over", r.startOver)
-	offer(!r.amended() && strings.Count(r.proposal.Diff, "\n") > shortProposalLines, "v", "view in a pager", r.page)
+	offer(!r.amended() && strings.Count(r.proposal.Diff, "\n")+strings.Count(r.proposal.Command, "\n") > shortProposalLines, "v", "view in a pager", r.page)
 	offer(r.queue != nil, "s", "skip", just(skipped))
 	offer(r.queue != nil, "l", "list the queue", r.listQueue)
 	offer(r.queue != nil, "q", "quit", func(context.Context) (verdict, error) { return undecided, errQuit })
@@ -144,7 +149,7 @@ func (r *review) approveWithComment(ctx context.Context) (verdict, error) {
 }
 
 func (r *review) explain(ctx context.Context, prompt string, words *string, outcome verdict) (verdict, error) {
-	line, entered := r.screen.readLine(ctx, prompt)
+	line, entered := r.screen.readLine(r.sitting, prompt)
 	if !entered {
 		return undecided, context.Cause(ctx)
 	}
@@ -186,7 +191,7 @@ func (r *review) stillWaits(ctx context.Context, failure error) bool {
 
 // Decide shows the proposal of an owner's own call, and commits or rejects it as the person says.
 func (s *Screen) Decide(ctx context.Context, sidecar *client.Client, proposal *wire.Proposal, onProgress func(wire.Progress)) ([]byte, error) {
-	r := &review{screen: s, sidecar: sidecar, proposal: proposal}
+	r := &review{sitting: ctx, screen: s, sidecar: sidecar, proposal: proposal}
 	for shown := false; ; shown = true {
 		if err := s.takeKeys(); err != nil {
 			return nil, err

@@ -96,7 +96,7 @@ func (r *Reviewer) Run(ctx context.Context, sidecar *client.Client) error {
 		r.screen.print(r.feed.take())
 		var err error
 		if proposal, whileWaiting := r.queue.first(ctx); proposal != nil {
-			err = r.review(ctx, whileWaiting, &review{screen: r.screen, sidecar: sidecar, proposal: proposal, queue: &r.queue})
+			err = r.review(ctx, whileWaiting, &review{sitting: ctx, screen: r.screen, sidecar: sidecar, proposal: proposal, queue: &r.queue})
 		} else {
 			err = r.idle(ctx, sidecar)
 		}
@@ -133,6 +133,7 @@ func (r *Reviewer) review(ctx, whileWaiting context.Context, current *review) er
 		outcome, err := current.decide(whileWaiting)
 		switch {
 		case errors.Is(context.Cause(whileWaiting), errEnded):
+			r.screen.distrustKeys(noticeDelay)
 			return nil
 		case err != nil:
 			return err

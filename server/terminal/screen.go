@@ -16,6 +16,8 @@ const (
 	quietPeriod = 300 * time.Millisecond
 	// repeatDelay outlasts the pause before a held key starts to repeat.
 	repeatDelay = 750 * time.Millisecond
+	// noticeDelay is how long a person may take to see that the proposal they were about to decide has gone.
+	noticeDelay = 2 * time.Second
 
 	eraseLine    = "\r\x1b[K"
 	interruptKey = "\x03"
@@ -29,11 +31,12 @@ type Screen struct {
 	cooked            *term.State
 	// reading is set while a read is under way. Reads start on demand, so none
 	// is left to take a key from an editor that the last key started.
-	reading  bool
-	typed    chan string
-	woken    chan struct{}
-	lastKey  time.Time
-	question string
+	reading bool
+	typed   chan string
+	woken   chan struct{}
+	// distrustUntil is the earliest time at which a new proposal takes a key.
+	distrustUntil time.Time
+	question      string
 }
 
 // FindScreen returns the terminal at which a person can answer, or nil. One of stdout
@@ -139,16 +142,23 @@ func (s *Screen) key(ctx context.Context) (string, error) {
 		return "", errQuit
 	}
 	if typed != "" {
-		s.lastKey = time.Now()
+		s.distrustKeys(repeatDelay)
 	}
 	return strings.TrimRight(typed, "\r\n"), err
+}
+
+// distrustKeys makes the next settle last at least until period from now.
+func (s *Screen) distrustKeys(period time.Duration) {
+	if until := time.Now().Add(period); until.After(s.distrustUntil) {
+		s.distrustUntil = until
+	}
 }
 
 // settle throws away keys until the person has stopped typing. Whatever they
 // typed ahead, are still typing or are holding down was meant for something else.
 func (s *Screen) settle(ctx context.Context) error {
 	for {
-		rest := max(quietPeriod, repeatDelay-time.Since(s.lastKey))
+		rest := max(quietPeriod, time.Until(s.distrustUntil))
 		if typed, err := next(ctx, s, time.After(rest)); typed == "" {
 			return err
 		}

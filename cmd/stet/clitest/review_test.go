@@ -42,6 +42,23 @@ func TestKeysTypedAheadDecideNothing(t *testing.T) {
 	w.Expect("f", "a\n")
 }
 
+func TestAWithdrawalDoesNotTurnAReasonIntoKeys(t *testing.T) {
+	w := newWorld(t, "f", "a\n", "g", "a\n")
+	person := w.reviewer()
+	first := w.start(patch("f", "a", "first")...)
+	person.sees("+first", approval)
+	second := w.start(patch("g", "a", "second")...)
+	person.answers("1 more waiting", "r").answers("Reason: ", "wh").sees("wh")
+	stettest.Must(w, first.Process.Signal(os.Interrupt))
+	first.exits(130)
+	w.stet(0, "doctor").prints("1 waiting")
+	person.types("y").sees("y").types("\r").sees("Withdrawn", "+second").answers(approval, "n")
+	if shown := person.text(); !strings.Contains(shown, "Reason: why\n") {
+		t.Errorf("the line was cut short:\n%s", shown)
+	}
+	second.exits(1).has("code", "rejected")
+}
+
 func TestQueue(t *testing.T) {
 	w := newWorld(t, "f", "a\n", "g", "a\n")
 	person := w.reviewer()
@@ -98,6 +115,8 @@ func TestPager(t *testing.T) {
 	w.Env = append(w.Env, "PAGER=grep -c +line")
 	w.atTerminal("call", "write_file", "path=f", "content="+strings.Repeat("line\n", 77)).
 		answers(approval, "v").sees("pager\n77\n").answers(approval, "n").exits(1)
+	w.atTerminal("call", "run_command", "command="+strings.Repeat("echo +line\n", 30)).
+		answers(approval, "v").sees("pager\n3").answers(approval, "n").exits(1)
 }
 
 func TestAnAmendmentThatCannotLandCanBeCorrected(t *testing.T) {
