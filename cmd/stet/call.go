@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"os"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,7 +15,6 @@ import (
 	"stet/guard/settings"
 	"stet/handlers"
 	"stet/server"
-	"stet/server/attach"
 	"stet/server/client"
 	"stet/server/terminal"
 	"stet/server/wire"
@@ -123,31 +124,22 @@ func (f *callFlags) connect(ctx context.Context, caller string, personPresent bo
 	return sidecar, true, err
 }
 
-// attach returns nil if no sidecar serves the workspace. One that does but
-// cannot be used is an error, for going around it would miss its unsaved text.
-func (f *callFlags) attach(ctx context.Context, caller string, overrides settings.Overrides) (_ *client.Client, failure error) {
+// attach returns nil if no sidecar serves the workspace.
+func (f *callFlags) attach(ctx context.Context, caller string, overrides settings.Overrides) (*client.Client, error) {
 	root, err := f.directory()
 	if err != nil {
 		return nil, err
 	}
-	for _, socket := range attach.Find(root) {
-		sidecar, err := terminal.Attach(ctx, socket, wire.AttachParams{Name: caller, Root: root, Settings: overrides})
-		if err == nil {
-			return sidecar, nil
-		}
-		if failure == nil && (fault.Is(err, fault.Busy) || fault.Is(err, fault.InvalidArgument) || interrupted(err)) {
-			failure = err
-		}
-	}
-	return nil, failure
+	return terminal.AttachToWorkspace(ctx, wire.AttachParams{Name: caller, Root: root, Settings: overrides})
 }
 
+// inBackground takes the spellings that the sidecar does.
 func inBackground(arguments []byte) bool {
 	var given struct {
-		Background any `json:"background"`
+		Background any `json:"background,case:ignore"`
 	}
 	_ = json.Unmarshal(arguments, &given)
-	return given.Background == true || given.Background == "true"
+	return strings.EqualFold(fmt.Sprint(given.Background), "true")
 }
 
 func decide(ctx context.Context, screen *terminal.Screen, sidecar *client.Client, proposal *wire.Proposal, onProgress func(wire.Progress)) ([]byte, error) {

@@ -72,7 +72,14 @@ that still stands, whoever made it. Later edits to other lines survive.`,
 		if err != nil {
 			return badUsage("%q is not the id of a change", id)
 		}
-		return flags.report(flags.call(command, terminal.FindScreen(false), "undo", arguments))
+		err = flags.call(command, terminal.FindScreen(false), "undo", arguments)
+		if fault.Is(err, fault.OutsideWorkspace) {
+			dir, _ := flags.directory()
+			if past, unknown := openJournal().Load(id); unknown == nil && past.Workspace != dir {
+				err = fault.From(err).WithHint("The change was made in the workspace %s. Run this there, or name it with --root.", past.Workspace)
+			}
+		}
+		return flags.report(err)
 	}
 	return command
 }
@@ -80,23 +87,20 @@ that still stands, whoever made it. Later edits to other lines survive.`,
 // changeToUndo picks the change itself, because the tool's own default for an assistant is that caller's latest.
 func (r *rootFlag) changeToUndo(words []string) (string, error) {
 	if len(words) == 1 {
+		if words[0] == "" { // as an unset variable leaves; the tool would take its default
+			return "", badUsage("the id of the change is empty")
+		}
 		return words[0], nil
 	}
 	dir, err := r.directory()
 	if err != nil {
 		return "", err
 	}
-	id := ""
-	err = openJournal().EachChange([]string{dir}, func(past journal.Change) bool {
-		if !past.Undone && past.Undoes == "" {
-			id = past.ID
-		}
-		return id == ""
-	})
-	if err == nil && id == "" {
+	latest, err := openJournal().Latest([]string{dir}, "")
+	if err == nil && latest.ID == "" {
 		err = fault.New(fault.NotFound, "this workspace has no change left to undo").WithHint("`stet history` lists its changes.")
 	}
-	return id, err
+	return latest.ID, err
 }
 
 func openJournal() *journal.Journal { return journal.New(settings.StateDir(), settings.RunDir()) }

@@ -24,7 +24,10 @@ func newToolsCommand() *cobra.Command {
 	command.MarkFlagsMutuallyExclusive("markdown", "json", "text")
 	command.RunE = func(_ *cobra.Command, words []string) error {
 		tools := handlers.Catalogue(*readOnly)
-		if len(words) == 1 && !*markdown {
+		if len(words) == 1 {
+			if *markdown {
+				return badUsage("--markdown prints the page of all tools, so name none")
+			}
 			tool, err := findTool(words[0])
 			if err != nil {
 				return err

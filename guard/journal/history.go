@@ -20,6 +20,35 @@ func (j *Journal) History(folders []string, limit int) ([]Change, error) {
 	return changes, err
 }
 
+// Latest returns the newest change that is neither undone nor takes one back, and
+// that caller made unless that is "". Its ID is empty if there is none.
+func (j *Journal) Latest(folders []string, caller string) (latest Change, err error) {
+	err = j.EachChange(folders, func(past Change) bool {
+		if !past.Undone && (caller == "" || past.Caller == caller) && !j.takesBack(past) {
+			latest = past
+		}
+		return latest.ID == ""
+	})
+	return latest, err
+}
+
+// takesBack is false for the undo of an undo. That makes the change again, and
+// only its own record knows where the files it deleted are now.
+func (j *Journal) takesBack(change Change) bool {
+	back := false
+	for id, undoes := change.ID, change.Undoes; undoes != ""; back = !back {
+		if !validID(undoes) || undoes >= id {
+			return true
+		}
+		earlier, err := readRecord(j.path(historyDir, undoes), false, func(header) bool { return false })
+		if err != nil {
+			return true
+		}
+		id, undoes = undoes, earlier.Undoes
+	}
+	return back
+}
+
 // EachChange is History for a caller that is looking for something. It reads no further once more returns false.
 func (j *Journal) EachChange(folders []string, more func(Change) bool) error {
 	related := func(h header) bool {

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"stet/guard/fault"
 	"stet/guard/settings"
@@ -147,17 +146,6 @@ func askStatus(ctx context.Context, socket, root string) (status wire.StatusResu
 	}
 	defer sidecar.Close()
 	return status, sidecar.Call(ctx, wire.Status, nil, &status)
-}
-
-// Attach is client.Attach for a person who is waiting: a stuck sidecar gives an error, not a hang.
-func Attach(ctx context.Context, socket string, params wire.AttachParams) (*client.Client, error) {
-	patience, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	sidecar, err := client.Attach(patience, socket, params)
-	if errors.Is(err, context.DeadlineExceeded) {
-		err = fault.New(fault.Busy, "the sidecar for this workspace does not answer").WithHint("Its editor may be suspended or stuck. Resume or close it.")
-	}
-	return sidecar, err
 }
 
 // Checks shows the findings of Examine.

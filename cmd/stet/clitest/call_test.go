@@ -60,6 +60,8 @@ func TestBadUsage(t *testing.T) {
 		"name a shell":          {"completion"},
 		"needs a terminal":      {"review"},
 		"accepts at most 1 arg": {"undo", "a", "b"},
+		"change is empty":       {"undo", "", "--yes"},
+		"so name none":          {"tools", "job", "--markdown"},
 	} {
 		if ended := w.stet(2, words...).prints(message); ended.stdout.Len() > 0 {
 			t.Errorf("%q printed on stdout: %s", words, &ended.stdout)
@@ -75,7 +77,9 @@ func TestToolFailure(t *testing.T) {
 	w.stet(1, "call", "read_file", "pth=x").has("code", "invalid_argument")
 	w.stet(1, "call", "read_file", "path=missing", "--text").prints("not_found: missing does not exist")
 	w.stet(0, "call", "run_command", "command=exit 7", "--yes").has("exit_code", 7)
-	w.stet(1, "call", "run_command", "command=touch f", "background=true", "--yes").has("code", "invalid_argument")
+	for _, background := range []string{"background=true", "Background=True"} {
+		w.stet(1, "call", "run_command", "command=touch f", background, "--yes").has("code", "invalid_argument")
+	}
 	w.expectNoFile("f")
 }
 

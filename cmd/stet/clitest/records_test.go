@@ -35,6 +35,25 @@ func TestUndoWalksBackThroughHistory(t *testing.T) {
 	w.Expect("f", "b\n")
 }
 
+func TestUndoOfADeleteThatWasMadeAgain(t *testing.T) {
+	w := newWorld(t, "f", "a\n")
+	w.stet(0, "call", "delete_file", "path=f", "--yes")
+	for range 2 {
+		undo := w.stet(0, "undo", "--yes").field("change_id").(string)
+		w.Expect("f", "a\n")
+		w.stet(1, "undo", "--yes").has("code", "not_found")
+		w.stet(0, "undo", undo, "--yes")
+		w.expectNoFile("f")
+	}
+}
+
+func TestUndoFromASubdirectoryNamesTheWorkspace(t *testing.T) {
+	w := newWorld(t, "f", "a\n", "sub/g", "")
+	w.stet(0, patch("f", "a", "b", "--yes")...)
+	w.stet(1, "undo", "--yes", "--root=sub").has("code", "outside_workspace").prints("name it with --root")
+	w.Expect("f", "b\n")
+}
+
 func TestLog(t *testing.T) {
 	w := newWorld(t, "f", strings.Repeat("private words\n", 100), "../other/g", "")
 	read := w.stet(0, "call", "read_file", "path=f")
