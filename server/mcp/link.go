@@ -1,15 +1,12 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"stet/guard/fault"
 	"stet/server"
-	"stet/server/attach"
 	"stet/server/client"
 	"stet/server/terminal"
 	"stet/server/wire"
@@ -138,19 +135,13 @@ func describeSwitch(lost, found bool) string {
 	return "An editor opened and stet is now attached to it: you see its unsaved buffers, and changes are reviewed there."
 }
 
-// findEditor gives nil if no sidecar serves the root. One that does but refuses
-// or is stuck is an error: going around it would escape its owner's settings.
-func (l *link) findEditor(ctx context.Context, caller string) (_ *sidecar, failure error) {
-	for _, socket := range attach.Find(l.options.Root) {
-		attached, err := terminal.Attach(ctx, socket, wire.AttachParams{Name: caller, Root: l.options.Root, Settings: l.options.Settings})
-		if err == nil {
-			return &sidecar{Client: attached}, nil
-		}
-		if goneOrElsewhere := []fault.Code{fault.NotFound, fault.IO, fault.OutsideWorkspace}; !slices.Contains(goneOrElsewhere, fault.From(err).Code) {
-			failure = cmp.Or(failure, err)
-		}
+// findEditor gives nil if no sidecar serves the root.
+func (l *link) findEditor(ctx context.Context, caller string) (*sidecar, error) {
+	attached, err := terminal.AttachToWorkspace(ctx, wire.AttachParams{Name: caller, Root: l.options.Root, Settings: l.options.Settings})
+	if attached == nil {
+		return nil, err
 	}
-	return nil, failure
+	return &sidecar{Client: attached}, nil
 }
 
 // takeNews returns, once, what the assistant should know about editors that came and went.
