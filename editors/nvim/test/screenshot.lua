@@ -4,7 +4,7 @@ package.path = 'lua/?.lua;lua/?/init.lua;test/?.lua;' .. package.path
 local World = require('world')
 
 local directory = assert(arg[1], 'name a directory for the pictures')
-local COLUMNS, ROWS = tonumber(vim.env.SCREEN_COLUMNS) or 156, 38
+local COLUMNS, ROWS = 156, 39
 local CELL_WIDTH_PX, CELL_HEIGHT_PX, MARGIN_PX = 9, 18, 12
 
 local function run(command)
@@ -173,7 +173,7 @@ local function photograph()
   world:review()
   world:keys('<C-l>')
   shoot('review', 'StatusOK')
-  world:keys(']h]hgh')
+  world:keys('Ggh')
   shoot('dropped', 'dropped +')
   world:keys('g?')
   shoot('help', ':Stet approve')

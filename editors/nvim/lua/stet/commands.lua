@@ -2,6 +2,7 @@
 local attention = require('stet.review.attention')
 local browse = require('stet.review.browse')
 local config = require('stet.config')
+local lazy = require('stet.lazy')
 local notify = require('stet.ui.notify')
 local review = require('stet.review')
 local session = require('stet.session')
@@ -24,15 +25,6 @@ local function bind(callback, ...)
   local arguments = { ... }
   return function()
     callback(unpack(arguments))
-  end
-end
-
----@param module string
----@param name string
----@return fun(argument: string?)
-local function lazy(module, name)
-  return function(argument)
-    require(module)[name](argument)
   end
 end
 
@@ -127,7 +119,7 @@ end
 function M.press(name)
   local action = assert(find(name))
   if action.decides and not attention.settled() then
-    notify.info('this review has only just opened; look, then press again')
+    notify.info('the screen has only just changed; look, then press again')
     return
   end
   action.run(nil, true)

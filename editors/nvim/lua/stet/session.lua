@@ -1,6 +1,7 @@
 -- Wires the sidecar to the editor: what it is told at start, and who handles each of its messages.
 local config = require('stet.config')
 local documents = require('stet.buffers.documents')
+local lazy = require('stet.lazy')
 local notify = require('stet.ui.notify')
 local sidecar = require('stet.sidecar')
 local state = require('stet.state')
@@ -12,16 +13,6 @@ local started = false
 local folders = {} ---@type string[]
 local launched_with ---@type stet.Config?
 local chosen_auto_approve ---@type string? Outlives a restart of the sidecar.
-
----Loads a handler's module on its first message.
----@param module string
----@param name string
----@return stet.Handler
-local function lazy(module, name)
-  return function(params, reply)
-    require(module)[name](params, reply)
-  end
-end
 
 ---@type table<string, stet.Handler>
 local handlers = {
@@ -69,9 +60,8 @@ local function initialize_params()
   }
 end
 
----@param settings { auto_approve: string }
-local function note_auto_approve(settings)
-  local level = settings.auto_approve
+---@param level? string
+local function note_auto_approve(level)
   state.auto_approve = (level == 'edits' or level == 'all') and level or nil
   state.announce()
 end
@@ -81,7 +71,8 @@ local function on_ready()
   documents.open_all()
   sidecar.notify('stet/focus')
   sidecar.request('stet/status', nil, function(_, status)
-    note_auto_approve(status or {})
+    -- The person may have chosen while this answer was on its way.
+    note_auto_approve(chosen_auto_approve or status and status.auto_approve)
   end)
 end
 
@@ -175,9 +166,9 @@ end
 ---@param enabled boolean
 function M.auto_approve_edits(enabled)
   local level = enabled and 'edits' or 'none'
-  sidecar.ask('stet/configure', { auto_approve = level }, function(settings)
+  sidecar.ask('stet/configure', { auto_approve = level }, function()
     chosen_auto_approve = level
-    note_auto_approve(settings)
+    note_auto_approve(level)
     notify.info(enabled and 'edits land without review until Neovim closes' or 'every edit is reviewed')
   end)
 end

@@ -68,6 +68,13 @@ return function(scenario)
     world:is_told('every hunk is dropped')
     world:keys('[hgh')
     world:sees('1 of 3 hunks kept', 'second')
+    -- The two sides stay in step.
+    for left, right in world:screen():gmatch('\n([^\n]*)│([^\n]*)') do
+      equal(
+        left:match('line %d+') or left:match('%d+ unchanged'),
+        right:gsub('second', 'line 20'):match('line %d+') or right:match('%d+ unchanged')
+      )
+    end
     world:keys('ga')
     call.succeeds('amended')
     equal(world:read('a.txt'), numbered({ [20] = 'second' }))

@@ -1,4 +1,5 @@
 -- Moving through the proposal on screen, and choosing the parts of it to keep.
+local diff = require('stet.review.diff')
 local heading = require('stet.review.heading')
 local notify = require('stet.ui.notify')
 local view = require('stet.review.view')
@@ -90,8 +91,8 @@ local function choose(draft, index, hunks, dropped)
     if err then
       draft.dropped = earlier
       notify.failure(err)
-    elseif view.focused() then
-      vim.cmd.diffupdate()
+    elseif view.focused() and view.draft() == draft then
+      diff.recompute(draft)
     end
     view.refresh()
   end, draft:amended(index))

@@ -25,6 +25,14 @@ local function has_cut_line(window, places)
   end)
 end
 
+---A dropped hunk is no difference, so a fold would hide it.
+---@param draft stet.Draft
+---@return boolean
+local function can_fold(draft)
+  local file = draft.proposal.files[draft.index]
+  return file.action ~= 'create' and #draft:kept_in(file) == #file.hunks
+end
+
 ---@param draft stet.Draft
 ---@param after integer The window of the proposed text.
 ---@param before? integer The window of the present text. A new file has none.
@@ -42,7 +50,7 @@ function M.arrange(draft, after, before)
       conceallevel = 0,
       wrap = wrap,
       breakindent = true,
-      foldenable = before ~= nil,
+      foldenable = can_fold(draft),
       foldlevel = 0,
       foldcolumn = '0',
       foldtext = [['   ⋯ ' . (v:foldend - v:foldstart + 1) . ' unchanged lines']],
@@ -55,11 +63,24 @@ function M.arrange(draft, after, before)
   end
 end
 
+---Compares the sides again once a hunk is dropped or kept, and brings them back in step.
+---@param draft stet.Draft
+function M.recompute(draft)
+  vim.cmd.diffupdate()
+  for _, window in ipairs(vim.api.nvim_tabpage_list_wins(0)) do
+    if vim.wo[window].diff then
+      paint.set_window_options(window, { foldenable = can_fold(draft) })
+    end
+  end
+  if vim.wo.diff and vim.fn.mode() == 'n' then
+    vim.cmd('normal! zvzz')
+  end
+end
+
 ---Neovim may split the same change differently, so each hunk that can be dropped is marked.
 ---@param draft stet.Draft
----@param window integer
-local function mark_hunks(draft, window)
-  local buffer = vim.api.nvim_win_get_buf(window)
+---@param buffer integer
+local function mark_hunks(draft, buffer)
   local last_line = vim.api.nvim_buf_line_count(buffer)
   for _, place in ipairs(draft:places('after')) do
     local hunk, first = place.hunk, math.max(math.min(place.first, last_line), 1)
@@ -70,7 +91,6 @@ local function mark_hunks(draft, window)
       mark.virt_text =
         { { (' ✗ dropped +%d -%d '):format(hunk.new_lines, hunk.old_lines), 'StetRiskMedium' } }
       mark.virt_text_pos = 'right_align'
-      vim.fn.win_execute(window, ('silent! %dfoldopen'):format(first))
     elseif hunk.new_lines == 0 then
       mark.sign_text, mark.sign_hl_group = '▔', 'StetBad'
     else
@@ -97,7 +117,7 @@ function M.annotate(draft, window)
   paint.set_window_options(window, { winbar = paint.bar(bar) })
   vim.api.nvim_buf_clear_namespace(pane.after, namespace, 0, -1)
   if not amended then
-    mark_hunks(draft, window)
+    mark_hunks(draft, pane.after)
   end
 end
 

@@ -119,6 +119,10 @@ function M.on_resolved(params)
   else
     discard()
   end
+  if on_screen and not decided then
+    -- A global key that was meant for this proposal would now reach the oldest.
+    attention.shown('unasked')
+  end
   queue_changed()
 
   local title = draft.proposal.title

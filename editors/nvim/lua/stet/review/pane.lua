@@ -60,7 +60,8 @@ local function create_buffer(side, lines, path)
     name = ('stet://%s-%d/%s'):format(side, buffer, path)
   end
   vim.api.nvim_buf_set_name(buffer, name)
-  options.fileformat, options.undofile = 'unix', false
+  -- A modeline in proposed text could fold or conceal a part of it.
+  options.fileformat, options.undofile, options.modeline = 'unix', false, false
   local undolevels = options.undolevels
   options.undolevels = -1
   fill(buffer, lines)
