@@ -8,7 +8,7 @@ import { editorDiagnostics } from "./diagnostics";
 import { registerReviewActions } from "./review/actions";
 import { annotateDiffs } from "./review/lenses";
 import { Queue } from "./review/queue";
-import { rememberAmendments } from "./review/rescue";
+import { rememberAmendments, rescueOrphans } from "./review/rescue";
 import { Screen } from "./review/screen";
 import { launchFingerprint } from "./settings";
 import { Sidecar } from "./sidecar";
@@ -29,6 +29,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<StetAp
     screen,
     jobs,
     rememberAmendments(queue, context.workspaceState),
+    rescueOrphans(queue),
     trackBuffers(sidecar),
     welcomeAssistants(context, sidecar),
     annotateDiffs(queue),

@@ -112,7 +112,6 @@ type None = Record<string, never>;
 export interface Requests {
   "stet/status": [None, { auto_approve: string }];
   "stet/configure": [{ auto_approve: string }, unknown];
-  "stet/proposals": [None, { proposals: Proposal[] }];
   "stet/preview": [{ id: string; path: string; hunks?: number[] }, { files: Preview[] }];
   "stet/commit": [{ id: string } & Decision, unknown];
   "stet/reject": [{ id: string; reason?: string }, unknown];

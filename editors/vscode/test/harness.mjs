@@ -218,12 +218,21 @@ export class Editor {
 
   /** Types at the end of the right side's line that holds `line`. */
   async amend(line, addition) {
+    // The buttons push the lines down as they appear.
+    await this.lens("Approve").waitFor();
     await this.rightSide
       .locator(".view-lines[data-mprt] .view-line", { hasText: line })
       .click({ position: { x: 2, y: 5 } });
     await this.press("End");
     await this.page.keyboard.type(addition);
     await this.lens("Discard my edits").waitFor();
+  }
+
+  /** Runs a command from the palette. */
+  async choose(title) {
+    await this.press("F1");
+    await this.page.keyboard.insertText(title);
+    await this.page.getByRole("option", { name: title }).first().click();
   }
 
   /** Fills the editor's input box and confirms it. */

@@ -1,6 +1,6 @@
 // The two sides of each diff, as files in memory. Saving one keeps the person's edits and decides nothing.
 import * as vscode from "vscode";
-import { openDocument, sameText } from "../documents";
+import { allTabs, openDocument, sameText } from "../documents";
 
 export const scheme = "stet-review";
 
@@ -24,6 +24,10 @@ export class DraftFiles implements vscode.FileSystemProvider {
   /** A tab restored from an earlier run has no file. It reads as empty, so that its unsaved text can still be shown. */
   get(uri: vscode.Uri): Stored {
     return this.files.get(uri.toString()) ?? { text: "", editable: true, mtime: 0 };
+  }
+
+  has(uri: vscode.Uri): boolean {
+    return this.files.has(uri.toString());
   }
 
   forget(uri: vscode.Uri): void {
@@ -73,6 +77,27 @@ function needsMark(uri: vscode.Uri, text: string): boolean {
 
 function refuse(uri: vscode.Uri): never {
   throw vscode.FileSystemError.NoPermissions(uri);
+}
+
+/** The draft that a tab shows, alone or as the right side of a diff. */
+export function draftIn(tab?: vscode.Tab): vscode.Uri | undefined {
+  const input = tab?.input;
+  const uri =
+    input instanceof vscode.TabInputTextDiff
+      ? input.modified
+      : input instanceof vscode.TabInputText
+        ? input.uri
+        : undefined;
+  return uri?.scheme === scheme ? uri : undefined;
+}
+
+/** A tab with unsaved edits stays open. */
+export async function closeDrafts(matches: (draft: vscode.Uri) => boolean, preserveFocus = true): Promise<void> {
+  const tabs = allTabs().filter((tab) => {
+    const uri = draftIn(tab);
+    return uri && matches(uri) && !tab.isDirty;
+  });
+  if (tabs.length > 0) await vscode.window.tabGroups.close(tabs, preserveFocus);
 }
 
 /** One file's diff: the text before, and a right side that starts as the proposed text. */

@@ -51,7 +51,7 @@ function lenses(queue: Queue, document: vscode.TextDocument): vscode.CodeLens[] 
   const top = hunks[0]?.line ?? 0;
   const several = review.files.length > 1;
   for (const warning of review.warnings)
-    add(top - 1, `$(warning) Warning: ${label(warning)}`, "showSummary", target, visible(warning));
+    add(top > 0 ? top - 1 : 1, `$(warning) Warning: ${label(warning)}`, "showSummary", target, visible(warning));
   add(top, `$(check) ${several ? approveAllLabel(review) : "Approve"}`, "approve");
   add(top, "$(close) Reject", "reject");
   if (!review.keepsFile(index) && (draft.amended || hunks.length === 1)) {

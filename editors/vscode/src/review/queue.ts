@@ -62,6 +62,11 @@ export class Queue implements vscode.Disposable {
     return review && { review, index: Number(query.get("file")) };
   }
 
+  /** Whether this is a draft that no proposal has any more, such as one that the editor restored from an earlier run. */
+  isOrphan(uri: vscode.Uri): boolean {
+    return uri.scheme === scheme && !this.draftFiles.has(uri);
+  }
+
   dispose(): void {
     this.subscriptions.dispose();
   }

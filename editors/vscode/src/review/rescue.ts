@@ -2,12 +2,16 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { label, showError } from "../display";
+import { allTabs } from "../documents";
 import type { Placement } from "../page";
-import { scheme } from "./drafts";
+import { closeDrafts, draftIn, scheme } from "./drafts";
+import { serial } from "../serial";
 import type { Ending, Queue } from "./queue";
 import type { Amendment } from "./review";
 
 const storageKey = "amendments.v1";
+
+const aside = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true };
 
 const causes = {
   committed: "Some of your edits were not in what you approved",
@@ -32,7 +36,7 @@ export function rememberAmendments(queue: Queue, storage: vscode.Memento): vscod
   };
   const recover = async () => {
     for (const amendment of storage.get<Amendment[]>(storageKey, [])) {
-      await rescue(amendment, causes.lost, { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true });
+      await rescue(amendment, causes.lost, aside);
     }
     await store();
   };
@@ -43,7 +47,34 @@ export function rememberAmendments(queue: Queue, storage: vscode.Memento): vscod
   );
 }
 
-async function rescue({ uri, text, language }: Amendment, cause: string, placement: Placement): Promise<void> {
+/** Closes the drafts that the editor restores from an earlier run. One looks like the real file, but saves to nowhere. */
+export function rescueOrphans(queue: Queue): vscode.Disposable {
+  const inTurn = serial();
+  const retire = async (orphan: vscode.Uri) => {
+    if (!queue.isOrphan(orphan)) return;
+    // A tab is not known to be modified until its document has loaded.
+    const document = await vscode.workspace.openTextDocument(orphan);
+    if (document.isDirty) {
+      const uri = new URLSearchParams(orphan.query).get("of") ?? "";
+      await rescue({ uri, text: document.getText(), language: document.languageId }, causes.lost, aside);
+      await document.save();
+    }
+    await closeDrafts((draft) => draft.toString() === orphan.toString());
+  };
+  const check = (tabs: readonly vscode.Tab[]) => {
+    for (const uri of tabs.map(draftIn)) {
+      if (uri) inTurn(() => retire(uri)).catch(showError);
+    }
+  };
+  check(allTabs());
+  return vscode.window.tabGroups.onDidChangeTabs(({ opened }) => check(opened));
+}
+
+async function rescue(
+  { uri, text, language }: Pick<Amendment, "uri" | "text" | "language">,
+  cause: string,
+  placement: Placement,
+): Promise<void> {
   const kept = await vscode.workspace.openTextDocument({ content: text, language });
   await vscode.window.showTextDocument(kept, { ...placement, preview: false });
   void offerComparison(kept, vscode.Uri.parse(uri), cause);

@@ -90,11 +90,8 @@ export class Review {
         this.files.filter((other) => other.path === file.path || other.old_path === file.path).length === 1;
       const editable = soleStep && !fragileLineBreak.test(preview.before) && !fragileLineBreak.test(preview.after);
       const path = `/${oneLine(file.path).replace(/^\/+/, "")}`;
-      const draft = new Draft(
-        this.draftFiles,
-        vscode.Uri.from({ scheme, path, query: `review=${this.key}&file=${index}` }),
-        editable,
-      );
+      const query = new URLSearchParams({ review: this.key, file: String(index), of: file.uri }).toString();
+      const draft = new Draft(this.draftFiles, vscode.Uri.from({ scheme, path, query }), editable);
       await draft.reset(preview.before, preview.after);
       this.drafts.set(index, draft);
       return draft;

@@ -3,11 +3,10 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 import { setContext } from "../commands";
 import { oneLine, showError } from "../display";
-import { allTabs } from "../documents";
 import { Page, type Placement } from "../page";
 import { serial } from "../serial";
 import { renderCard } from "./card";
-import { type Draft, scheme } from "./drafts";
+import { closeDrafts, type Draft, draftIn } from "./drafts";
 import type { Ending, Queue } from "./queue";
 import { rescueAmendments } from "./rescue";
 import type { Review, Target } from "./review";
@@ -38,15 +37,13 @@ export class Screen implements vscode.Disposable {
         setContext("severalFiles", (this.current?.review.files.length ?? 0) > 1),
       ),
     );
-    // Tabs restored from an earlier run belong to proposals that ended with it.
-    this.closeDiffs(() => true).catch(showError);
   }
 
   /** The review in sight: that of the active editor group, else that of any other. */
   get current(): (Target & { viewColumn: vscode.ViewColumn }) | undefined {
     const { activeTabGroup, all } = vscode.window.tabGroups;
     for (const { activeTab, viewColumn } of [activeTabGroup, ...all]) {
-      const uri = rightSide(activeTab);
+      const uri = draftIn(activeTab);
       const target = uri ? this.queue.locate(uri) : isPage(activeTab, "card") ? this.card?.target : undefined;
       if (target && this.queue.reviews.includes(target.review)) return { ...target, viewColumn };
     }
@@ -89,10 +86,10 @@ export class Screen implements vscode.Disposable {
     if (draft && file && isTextEdit(file)) {
       await this.openDiff(target, draft, placement);
       this.card?.page.panel.dispose();
-      await this.closeDiffs((uri) => uri.toString() !== draft.right.toString());
+      await closeDrafts((uri) => uri.toString() !== draft.right.toString());
     } else {
       await this.openCard(target, placement);
-      await this.closeDiffs(() => true);
+      await closeDrafts(() => true);
     }
     this.shown.fire(target);
   }
@@ -142,7 +139,7 @@ export class Screen implements vscode.Disposable {
     const ownsDiff = (uri?: vscode.Uri) => uri?.query.includes(review.key) ?? false;
     const group = vscode.window.tabGroups.all.find(
       ({ activeTab }) =>
-        ownsDiff(rightSide(activeTab)) || (isPage(activeTab, "card") && this.card?.target.review === review),
+        ownsDiff(draftIn(activeTab)) || (isPage(activeTab, "card") && this.card?.target.review === review),
     );
     const decided = outcome === "committed" || outcome === "rejected";
     // What replaces a review inherits the keyboard only from the person's own decision.
@@ -158,18 +155,9 @@ export class Screen implements vscode.Disposable {
     }
     if (this.card?.target.review === review) this.card.page.panel.dispose();
     // With nothing left to review, the keyboard goes back to the person's work.
-    await this.closeDiffs(ownsDiff, !!next || (inItsPlace?.preserveFocus ?? true));
+    await closeDrafts(ownsDiff, !!next || (inItsPlace?.preserveFocus ?? true));
     for (const draft of review.drafts.values()) draft.dispose();
     if (next && group && !decided) await this.offer(next);
-  }
-
-  /** A tab with unsaved edits stays open. */
-  private async closeDiffs(matches: (rightSide: vscode.Uri) => boolean, preserveFocus = true): Promise<void> {
-    const tabs = allTabs().filter((tab) => {
-      const uri = rightSide(tab);
-      return uri && matches(uri) && !tab.isDirty;
-    });
-    if (tabs.length > 0) await vscode.window.tabGroups.close(tabs, preserveFocus);
   }
 }
 
@@ -178,12 +166,6 @@ export function outOfTheWay(coverable = "job"): Placement {
   const { activeTab } = vscode.window.tabGroups.activeTabGroup;
   const free = !activeTab || isPage(activeTab, "job") || isPage(activeTab, coverable);
   return { viewColumn: free ? vscode.ViewColumn.Active : vscode.ViewColumn.Beside, preserveFocus: true };
-}
-
-function rightSide(tab?: vscode.Tab): vscode.Uri | undefined {
-  return tab?.input instanceof vscode.TabInputTextDiff && tab.input.modified.scheme === scheme
-    ? tab.input.modified
-    : undefined;
 }
 
 function isPage(tab: vscode.Tab | undefined, name: string): boolean {

@@ -121,6 +121,15 @@ export default function (scenario) {
     });
   }
 
+  scenario("a file with a lone CR cannot be amended, and keeps it", async ({ editor, patch, succeeds }) => {
+    editor.write("lone-cr.txt", "a\rb\nc\n");
+    const reply = patch("lone-cr.txt", "c", "C");
+    await editor.rightSide.getByText("C", { exact: true }).click();
+    await editor.press("x", "Alt+Enter");
+    await succeeds(reply);
+    assert.equal(editor.read("lone-cr.txt"), "a\rb\nC\n");
+  });
+
   scenario("a file opened as GBK is written as GBK", async ({ editor, patch, succeeds }) => {
     editor.write("gbk.txt", Buffer.from("\xd6\xd0\n", "latin1"));
     await editor.probe("open", "gbk.txt", "gbk");

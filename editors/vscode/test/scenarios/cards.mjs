@@ -70,6 +70,14 @@ export default function (scenario) {
     await becomes(() => editor.read("doomed.txt"), "precious\n");
   });
 
+  scenario("a file too large for a diff shows its patch", async ({ editor, patch }) => {
+    editor.write("large.txt", `${"some line of text\n".repeat(300_000)}needle\n`);
+    void patch("large.txt", "needle", "pin");
+    await editor.card.getByText("+pin").waitFor();
+    await editor.choose("stet: Show as a Patch");
+    await editor.page.locator(".view-line", { hasText: "+pin" }).waitFor();
+  });
+
   scenario("a binary write", async ({ editor, call, succeeds }) => {
     const reply = call("write_file", { path: "blob.bin", content: "AAEC", encoding: "base64" });
     await editor.card.getByText("3 bytes").waitFor();

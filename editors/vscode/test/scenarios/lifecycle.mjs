@@ -1,5 +1,6 @@
 // History, settings, other ways in, and the life of the sidecar.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { becomes, eventually } from "../harness.mjs";
 
 export default function (scenario) {
@@ -88,22 +89,22 @@ export default function (scenario) {
     await succeeds(call("run_command", { command: "uname" }), /Linux/);
   });
 
-  scenario("saved amendments survive a reload of the window", async ({ editor, patch }) => {
-    editor.write("reload.txt", "a\n");
-    void patch("reload.txt", "a", "A");
-    await editor.amend("A", " mine");
+  scenario("amendments, saved or not, survive a reload of the window", async ({ editor, call }) => {
+    const write = (path, content) => ({ tool: "write_file", arguments: { path, content } });
+    void call("apply_changes", { changes: [write("saved.txt", "FIRST\n"), write("unsaved.txt", "SECOND\n")] });
+    await editor.amend("FIRST", " saved");
     await editor.press("Control+s");
     await becomes(() => editor.page.locator(".tab.dirty").count(), 0);
-    await editor.press("F1");
-    await editor.page.keyboard.type("Developer: Reload Window");
-    await editor.page
-      .getByRole("option", { name: /Reload Window/ })
-      .first()
-      .click();
-    await editor.notice("Your version of reload.txt").waitFor({ timeout: 60_000 });
+    await editor.press("Alt+n");
+    await editor.amend("SECOND", " unsaved");
+    // The editor backs unsaved text up a moment after the last key.
+    await eventually(() => execFileSync("grep", ["-rq", "SECOND unsaved", `${editor.home}/data`]));
+    await editor.choose("Developer: Reload Window");
+    await editor.notice("Your version of unsaved.txt").waitFor({ timeout: 60_000 });
     await editor.ready();
-    await becomes(() => editor.probe("untitled"), ["A mine\n"]);
-    await editor.rightSide.waitFor({ state: "hidden" });
+    await becomes(async () => (await editor.probe("untitled")).sort(), ["FIRST saved\n", "SECOND unsaved\n"]);
+    const tabs = editor.page.locator(".tabs-container .tab");
+    await becomes(() => tabs.filter({ hasNotText: "Untitled" }).allInnerTexts(), []);
   });
 
   scenario("a missing binary gives a message that says what to do", async ({ editor }) => {

@@ -66,6 +66,7 @@ export default function (scenario) {
       const long = Array.from({ length: 500 }, (_, line) => `line ${line + 1}\n`).join("");
       editor.write("long.txt", long);
       const reply = call("write_file", { path: "long.txt", content: shout(long, "line 300", "line 305") });
+      await editor.lens("Drop hunk 2/2").waitFor();
       await editor.rightSide.getByText(/LINE\s305/).click();
       await editor.press("Alt+k");
       await editor.lens("Bring back hunk 2/2").waitFor();
@@ -80,12 +81,7 @@ export default function (scenario) {
     const reply = patch("amend.txt", "five", "FIVE");
     await editor.amend("FIVE", " and a half");
     await editor.photograph("amended");
-    await editor.press("F1");
-    await editor.page.keyboard.type("stet: Approve with a Comment");
-    await editor.page
-      .getByRole("option", { name: /Approve with a Comment/ })
-      .first()
-      .click();
+    await editor.choose("stet: Approve with a Comment");
     await editor.page.getByPlaceholder("A comment for the assistant").waitFor();
     await editor.answer("rounded up");
     await succeeds(reply, /rounded up/);
