@@ -29,13 +29,13 @@ func NewScope(folders []string, chosen settings.Settings) *Scope {
 		scope.allowed = append(scope.allowed, RealPath(dir))
 	}
 	scope.ownerDirs = slices.Concat(folders, scope.allowed)
-	closed := settings.OwnDirs()
+	closed := append(settings.OwnDirs(), settings.ConfigFile(), settings.RulesFile())
 	if home := settings.Home(); home != "" {
 		for _, name := range SensitiveNames {
 			closed = append(closed, filepath.Join(home, name))
 		}
 	}
-	// Dotfile managers make these directories links into a repository.
+	// Dotfile managers make any of these a link into a repository.
 	for _, dir := range closed {
 		scope.closedDirs = append(scope.closedDirs, dir, RealPath(dir))
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"stet/guard/fault"
-	"stet/guard/journal"
 	"stet/handlers/change"
 )
 
@@ -41,17 +40,15 @@ func undo(_ context.Context, call *Call, args *undoArguments) (*change.Plan, err
 	}}, nil
 }
 
-// latestChange is the newest that is neither an undo nor undone: anyone's for a reviewer, else the caller's own.
+// latestChange is the newest that still stands: anyone's for a reviewer, else the caller's own.
 func latestChange(call *Call) (string, error) {
-	id := ""
-	err := call.Desk.Journal.EachChange(call.Scope.Folders(), func(past journal.Change) bool {
-		if !past.Undone && past.Undoes == "" && (call.Reviewer || past.Caller == call.Name) {
-			id = past.ID
-		}
-		return id == ""
-	})
-	if err == nil && id == "" {
+	maker := call.Name
+	if call.Reviewer {
+		maker = ""
+	}
+	latest, err := call.Desk.Journal.Latest(call.Scope.Folders(), maker)
+	if err == nil && latest.ID == "" {
 		err = fault.New(fault.NotFound, "there is no change to undo").WithHint("Name one with change_id. `stet history` lists them.")
 	}
-	return id, err
+	return latest.ID, err
 }

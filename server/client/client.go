@@ -53,7 +53,7 @@ type Owner struct {
 
 func start(transport io.ReadWriteCloser, lines bool, handle rpc.Handler) *Client {
 	c := &Client{handle: handle}
-	c.conn = rpc.New(transport, rpc.Options{Lines: lines, OnCall: handle, OnNotification: c.notified})
+	c.conn = rpc.New(transport, rpc.Options{Lines: lines, Trusted: true, OnCall: handle, OnNotification: c.notified})
 	c.conn.Start(context.Background())
 	return c
 }

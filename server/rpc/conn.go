@@ -42,6 +42,8 @@ type Options struct {
 	OnNotification Handler
 	// OnTooLarge, if set, gets the start of each message that was skipped for its size, on the read loop.
 	OnTooLarge func(head []byte)
+	// Trusted says that the peer is a sidecar, whose messages need no check before they are decoded.
+	Trusted bool
 	// Grace is how long calls may go on once input has ended.
 	Grace time.Duration
 }
@@ -71,7 +73,7 @@ func New(transport io.ReadWriteCloser, options Options) *Conn {
 	c := &Conn{options: options, done: make(chan struct{}), cancels: map[jsonrpc2.ID]context.CancelFunc{}}
 	c.input, c.endInput = context.WithCancel(context.Background())
 	c.stream = newStream(transport, options.Lines, c.Shutdown)
-	c.stream.onTooLarge = options.OnTooLarge
+	c.stream.onTooLarge, c.stream.trusted = options.OnTooLarge, options.Trusted
 	c.library = jsonrpc2.NewConn(c.stream, jsonrpc2.WithCodec(codec{}))
 	return c
 }

@@ -35,6 +35,7 @@ type stream struct {
 	// atEnd runs before the library learns that input has ended, after which it writes nothing.
 	atEnd      func()
 	onTooLarge func(head []byte)
+	trusted    bool
 	writing    sync.Mutex
 	out        []byte
 }
@@ -66,7 +67,7 @@ func refuse(code jsonrpc2.Code, cause *fault.Error, head []byte) *refusal {
 
 func malformed(code jsonrpc2.Code, message string, head []byte) *refusal {
 	return refuse(code, fault.New(fault.InvalidArgument, "%s", message).
-		WithHint(`Send JSON-RPC 2.0 messages after a Content-Length header, or one a line with --lines.`), head)
+		WithHint("Send one JSON-RPC 2.0 message in each frame."), head)
 }
 
 func (s *stream) tooLarge(head []byte) *refusal {
@@ -79,7 +80,7 @@ func (s *stream) tooLarge(head []byte) *refusal {
 func (s *stream) ReadFrame(ctx context.Context) ([]byte, int64, error) {
 	for {
 		frame, err := s.nextFrame()
-		if err == nil {
+		if err == nil && !s.trusted {
 			err = checkEnvelope(frame)
 		}
 		refused, ok := errors.AsType[*refusal](err)
@@ -139,7 +140,7 @@ func (s *stream) readHeaders() (int64, error) {
 				return 0, malformed(jsonrpc2.ParseError, "Content-Length is not a byte count", nil)
 			}
 		} else if len(line) > 0 && (line[0] == '{' || !bytes.ContainsRune(line, ':')) {
-			return 0, malformed(jsonrpc2.ParseError, "the message has no Content-Length header", line)
+			return 0, malformed(jsonrpc2.ParseError, "the message has no Content-Length header; one message a line needs --lines", line)
 		}
 	}
 }

@@ -112,12 +112,16 @@ func TestApprovalLetsOneOutsideCallThrough(t *testing.T) {
 	e.Expect("../other/f", "text\nx")
 }
 
-func TestKeysStayClosedWhenTheirDirectoryIsALink(t *testing.T) {
+func TestKeysAndSettingsStayClosedWhenLinkedIntoTheWorkspace(t *testing.T) {
 	t.Parallel()
 	e := newEditor(t, nil)
 	e.Write("dotfiles/ssh/config", "Host\n")
 	must(t, os.Symlink(e.Path("dotfiles/ssh"), filepath.Join(e.Home, ".ssh")))
+	e.Write("dotfiles/stet.toml", "")
+	must(t, os.MkdirAll(filepath.Join(e.Home, ".config/stet"), 0o700))
+	must(t, os.Symlink(e.Path("dotfiles/stet.toml"), filepath.Join(e.Home, ".config/stet/config.toml")))
 	e.ask("configure", object{})
+	e.ask("append_file", object{"path": "dotfiles/stet.toml", "content": "x"}).has(t, `{"code":"sensitive_path"}`)
 	e.ask("read_file", object{"path": "dotfiles/ssh/config"}).has(t, `{"code":"sensitive_path"}`)
 	e.ask("search_text", object{"query": "Host"}).has(t, `{"matches":[]}`)
 }
