@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -43,7 +44,7 @@ func searchFiles(ctx context.Context, call *Call, args *searchFilesArguments) (a
 	}
 	hint := ""
 	if found.Total == 0 {
-		hint = whyNoName(ctx, call, query)
+		hint = cmp.Or(whyNoName(ctx, call, query), whatWasLeftOut("", args.IncludeIgnored))
 	}
 	return struct {
 		Path    string `json:"path"`

@@ -2,6 +2,8 @@ package handlers
 
 import (
 	"context"
+	"strings"
+	"unicode"
 
 	"stet/handlers/search"
 )
@@ -39,7 +41,10 @@ func searchText(ctx context.Context, call *Call, args *searchTextArguments) (any
 	if err != nil {
 		return nil, err
 	}
-	result := searchTextResult{where.Path.String(), args.Query, found}
+	result := searchTextResult{where.Path.String(), args.Query, found, ""}
+	if found.Count == 0 {
+		result.Hint = whyNoMatch(args)
+	}
 	if !args.FilesOnly {
 		return result, nil
 	}
@@ -57,10 +62,34 @@ type searchTextResult struct {
 	Root  string `json:"root"`
 	Query string `json:"query"`
 	*search.TextResult
+	Hint string `json:"hint,omitzero"`
 }
 
 type matchedFile struct {
 	Path string `json:"path"`
+}
+
+func whyNoMatch(args *searchTextArguments) (hint string) {
+	beyondASCII := strings.ContainsFunc(args.Query, func(r rune) bool { return r > unicode.MaxASCII })
+	switch {
+	case strings.Contains(args.Query, "\r") || args.Regex && strings.Contains(args.Query, `\r`):
+		return "The CR of a CRLF is no part of its line. read_file reports a file's line_endings."
+	case args.Regex && beyondASCII && (strings.Contains(args.Query, `\b`) || strings.Contains(args.Query, `\w`)):
+		return `\b and \w know only ASCII letters. Use \pL for any letter, and (^|\PL) or (\PL|$) for the edge of a word.`
+	case !args.Regex && (strings.Contains(args.Query, ".*") || strings.ContainsAny(args.Query, `|\`)):
+		return "The query was taken as plain text. Set regex if it is a regular expression."
+	}
+	return whatWasLeftOut(args.Glob, args.IncludeIgnored)
+}
+
+func whatWasLeftOut(glob string, includeIgnored bool) (hint string) {
+	switch {
+	case glob != "":
+		return "Only files that match the glob were covered. search_files with that glob alone lists them."
+	case !includeIgnored:
+		return "Files that git ignores were left out. Set include_ignored to cover them."
+	}
+	return ""
 }
 
 // searchArea completes where with the caller's view of the workspace.

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"stet/guard"
 	"stet/guard/fault"
@@ -61,7 +62,7 @@ func newArea(ctx context.Context, where Where, shallow bool) (*area, error) {
 	case !info.IsDir():
 		return nil, where.Path.RequireRegular(info)
 	}
-	if a.glob, err = parseGlob(where.Glob); err != nil {
+	if a.glob, err = parseGlob(where.Glob, a.root.Prefix, ignore.Prefix(where.Scope.Root())); err != nil {
 		return nil, err
 	}
 	if a.from, err = parseCursor(where.Cursor, a.root); err != nil {
@@ -78,14 +79,27 @@ func (a *area) keeps(dir *walk.Dir, entry guard.TreeEntry) bool {
 	if entry.IsDir() {
 		return !a.shallow
 	}
-	return a.glob == nil || a.glob.admits(dir.Prefix, entry.Name(), a.root.Prefix, ignore.Prefix(a.Scope.Root()))
+	return a.glob == nil || a.glob.admits(dir.Prefix, entry.Name())
 }
 
+// rules returns those around the area. Whoever names a directory that they
+// leave out, or leave empty, wants what is in it, so then there are none.
 func (a *area) rules() *ignore.Rules {
-	if a.IncludeIgnored {
+	if a.IncludeIgnored || a.only != nil {
 		return nil
 	}
-	return ignore.Around(a.Path.Abs(), a.Path.Folder())
+	dir, folder := a.Path.Abs(), a.Path.Folder()
+	around := ignore.Around(dir, folder)
+	if dir == folder {
+		return around
+	}
+	if folder != "" && !walk.Covers(folder, ignore.Around(folder, folder), dir, true) {
+		return nil
+	}
+	if listing, err := a.root.Read(around); err == nil && listing.IsHollow() {
+		return nil
+	}
+	return around
 }
 
 // scan lists the area's files from the disk.
@@ -102,7 +116,7 @@ func (a *area) scan() iter.Seq[walk.File] {
 
 // buffered lists the area's unsaved buffers in path order.
 func (a *area) buffered() (targets []target) {
-	var rules *ignore.Rules
+	rules := sync.OnceValue(a.rules)
 	for abs, content := range a.Buffers {
 		if !guard.Within(a.Path.Abs(), abs) {
 			continue
@@ -116,10 +130,7 @@ func (a *area) buffered() (targets []target) {
 		if file.Path() < a.from.path || a.shallow && file.Dir.Prefix != a.root.Prefix || !a.keeps(file.Dir, entry) {
 			continue
 		}
-		if rules == nil {
-			rules = a.rules()
-		}
-		if a.only != nil || walk.Covers(a.Path.Abs(), rules, abs) {
+		if a.only != nil || walk.Covers(a.Path.Abs(), rules(), abs, false) {
 			targets = append(targets, target{File: file, buffer: content, isBuffer: true})
 		}
 	}

@@ -31,6 +31,20 @@ func TestIgnoreRules(t *testing.T) {
 	})
 }
 
+func TestNamingWhatIsLeftOutSearchesAllOfIt(t *testing.T) {
+	contents := needles(".venv/lib/a node_modules/p/index node_modules/p/dist/b out/c src/d src/dist/e", files{
+		".gitignore": "dist\nout/*\n!.gitkeep\n", ".venv/.gitignore": "*\n", "out/.gitkeep": "",
+	})
+	inEveryMode(t, contents, func(f *fixture) {
+		for path, want := range map[string]string{
+			".": "src/d", "src": "src/d", ".venv": ".venv/lib/a", ".venv/lib": ".venv/lib/a", "out": "out/c",
+			"node_modules/p": "node_modules/p/dist/b node_modules/p/index",
+		} {
+			f.expectFiles(f.at(path, Where{}), want)
+		}
+	})
+}
+
 func TestIgnoreFilesOutsideTheTreeApplyAtOnce(t *testing.T) {
 	inEveryMode(t, needles("a b c d e", nil), func(f *fixture) {
 		home := f.TempDir()
@@ -60,10 +74,15 @@ func TestGlobs(t *testing.T) {
 	inEveryMode(t, needles("a.go a_test.go src/b.go src/deep/c.go src/d.ts", nil), func(f *fixture) {
 		for glob, want := range map[string]string{
 			"*.go": "a.go a_test.go src/b.go src/deep/c.go", "!*.go": "src/d.ts", "src/*": "src/b.go src/d.ts",
+			"!deep": "a.go a_test.go src/b.go src/d.ts", "!src/": "a.go a_test.go", "deep/": "src/deep/c.go", "deep": "src/deep/c.go", "de*": "",
+			"{src/*.go,*.ts}": "src/b.go src/d.ts", "*.ts, c*": "src/d.ts src/deep/c.go", "{a{,_test},c}.go": "a.go a_test.go src/deep/c.go",
+			"/a.go": "a.go", filepath.ToSlash(f.path("src/*.ts")): "src/d.ts",
 			"**/a.go": "a.go", "./*.go": "a.go a_test.go", "src/deep/": "src/deep/c.go", "{b,d}.*": "src/b.go src/d.ts",
 		} {
 			f.expectFiles(Where{Glob: glob}, want)
 		}
+		f.write("app/[id]/page.tsx", "needle")
+		f.expectFiles(Where{Glob: "app/[id]/*.tsx"}, "app/[id]/page.tsx")
 		f.expectFiles(f.at("src", Where{Glob: "deep/*"}), "src/deep/c.go")
 		f.expectFiles(f.at("src", Where{Glob: "src/deep/*"}), "src/deep/c.go")
 	})

@@ -107,12 +107,25 @@ func (p *page) add(found finding) (more bool) {
 	return true
 }
 
+// contentBytes is about how much JSON a match takes.
 func (m *Match) contentBytes() int {
-	const fieldNamesBytes, quotesBytes = 50, 3
-	size := fieldNamesBytes + len(m.Content)
+	const fieldNamesBytes = 50
+	size := fieldNamesBytes + quotedBytes(m.Content)
 	for _, lines := range [][]string{m.Before, m.After} {
 		for _, line := range lines {
-			size += quotesBytes + len(line)
+			size += quotedBytes(line)
+		}
+	}
+	return size
+}
+
+func quotedBytes(line string) int {
+	size := len(`"",`) + len(line)
+	for i := range len(line) {
+		if b := line[i]; b == '\t' || b == '"' || b == '\\' {
+			size++
+		} else if b < ' ' {
+			size += len(`\u0000`) - 1
 		}
 	}
 	return size

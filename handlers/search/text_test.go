@@ -165,7 +165,7 @@ func TestPagesJoinUpExactly(t *testing.T) {
 }
 
 func TestResultSizeIsBounded(t *testing.T) {
-	f := open(t, newRoot(t, files{"wide": strings.Repeat("needle"+strings.Repeat("x", 600)+"\n", 3000)}), Config{})
+	f := open(t, newRoot(t, files{"wide": strings.Repeat("needle"+strings.Repeat("x\x01\"", 200)+"\n", 3000)}), Config{})
 	result := f.text(TextQuery{Query: "needle", Limit: 1 << 30, ContextLines: 1 << 30})
 	if wire, _ := json.Marshal(result); !result.Truncated || result.Count == 0 || len(wire) > 1<<20 {
 		t.Fatalf("%d matches in %d bytes", result.Count, len(wire))

@@ -14,7 +14,8 @@ import (
 )
 
 // refresh makes the tree below prefix true as of asked, and its contents too if
-// they are wanted. It returns the directory there, or nil if the caller must scan.
+// they are wanted. It returns the directory there, or nil if the caller must scan:
+// a search that names an ignored or a hollow directory covers files that the tree lacks.
 func (ix *Index) refresh(prefix string, asked time.Time, contents bool) *dir {
 	if ix.Phase() == Abandoned {
 		return nil
@@ -39,7 +40,10 @@ func (ix *Index) refresh(prefix string, asked time.Time, contents bool) *dir {
 		return nil
 	}
 	ix.hireBuilders()
-	return ix.dirs[prefix]
+	if d := ix.dirs[prefix]; d != nil && (d == ix.root || !d.listing.Load().IsHollow()) {
+		return d
+	}
+	return nil
 }
 
 // startOver checks the whole tree, under a new watcher if one is wanted. Signatures of unchanged files are kept.

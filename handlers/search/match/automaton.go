@@ -7,41 +7,6 @@ import (
 	"unicode/utf8"
 )
 
-// program is a compiled expression, with the ASCII bytes grouped into classes that it cannot tell apart.
-type program struct {
-	*syntax.Prog
-	classes [utf8.RuneSelf]uint8
-}
-
-func newProgram(tree *syntax.Regexp) *program {
-	compiled, _ := syntax.Compile(tree) // It fails on nothing that Parse accepts.
-	p := &program{Prog: compiled}
-	p.splitClasses(syntax.IsWordChar)
-	p.splitClasses(func(r rune) bool { return r == '\n' })
-	for i := range p.Inst {
-		if inst := &p.Inst[i]; inst.Op == syntax.InstRune || inst.Op == syntax.InstRune1 {
-			p.splitClasses(inst.MatchRune)
-		}
-	}
-	return p
-}
-
-func (p *program) splitClasses(test func(rune) bool) {
-	var renamed [2 * utf8.RuneSelf]uint8
-	count := uint8(0)
-	for b, class := range p.classes {
-		half := 2 * int(class)
-		if test(rune(b)) {
-			half++
-		}
-		if renamed[half] == 0 {
-			count++
-			renamed[half] = count
-		}
-		p.classes[b] = renamed[half] - 1
-	}
-}
-
 // A state is named by the offset of its row in the table. Row 0 is unused, which
 // leaves the values below rowSize free for other meanings.
 type state = uint32
@@ -63,13 +28,19 @@ const (
 	afterNothing byte = iota
 	afterWord
 	afterOther
+
+	// justMatched is added where a match ended before the last character.
+	justMatched = 0x80
 )
 
 // automaton tells which lines match at one table look-up a byte. It is a DFA
 // whose states are made when first reached, and forgotten when there are too many.
 type automaton struct {
 	program *program
-	table   []state
+	stopped func() bool
+	// goesOn says that a match does not end the line.
+	goesOn bool
+	table  []state
 	// keys describes each state: what came before, then the instructions that wait for a character.
 	keys     []string
 	keyBytes int
@@ -83,8 +54,8 @@ type automaton struct {
 	key            []byte
 }
 
-func newAutomaton(p *program) *automaton {
-	a := &automaton{program: p, visited: make([]uint32, len(p.Inst)), table: make([]state, 0, 16*rowSize)}
+func newAutomaton(p *program, stopped func() bool) *automaton {
+	a := &automaton{program: p, stopped: stopped, visited: make([]uint32, len(p.Inst)), table: make([]state, 0, 16*rowSize)}
 	a.forget()
 	return a
 }
@@ -107,19 +78,14 @@ func (a *automaton) intern(key []byte) state {
 }
 
 // find returns an offset in the first matching line of text, or -1.
-func (a *automaton) find(text []byte, stopped func() bool) int {
+func (a *automaton) find(text []byte) int {
 	current := lineStart
 	for at := 0; at < len(text); {
 		if current, at = follow(a.table, current, text, at); at == len(text) {
 			break
 		}
-		if a.isFull() {
-			if stopped != nil && stopped() {
-				return -1
-			}
-			key := a.keys[current/rowSize]
-			a.forget()
-			current = a.intern([]byte(key))
+		if current = a.makeRoom(current); current == unknown {
+			return -1
 		}
 		r, size := utf8.DecodeRune(text[at:])
 		if r == '\r' && at+1 < len(text) && text[at+1] == '\n' {
@@ -148,8 +114,37 @@ func follow(table []state, current state, text []byte, at int) (state, int) {
 	return current, at
 }
 
-func (a *automaton) isFull() bool {
-	return len(a.keys) > maxStates || a.keyBytes > maxThreadBytes || len(a.byRune) > maxRuneShortcut
+// leftmost reads a matching line from its end, with a reversed program, and returns where the first match starts.
+func (a *automaton) leftmost(line []byte) (start int) {
+	current := lineStart
+	for at := len(line); at > 0; {
+		if current = a.makeRoom(current); current == unknown {
+			return start
+		}
+		r, size := utf8.DecodeLastRune(line[:at])
+		if current = a.next(current, r); a.keys[current/rowSize][0]&justMatched != 0 {
+			start = at
+		}
+		at -= size
+	}
+	if a.next(current, '\n') == matched {
+		return 0
+	}
+	return start
+}
+
+// makeRoom forgets all states but current if there are too many, and returns its
+// new name. Only such work is slow, so this is where a search that was stopped gets unknown.
+func (a *automaton) makeRoom(current state) state {
+	if len(a.keys) <= maxStates && a.keyBytes <= maxThreadBytes && len(a.byRune) <= maxRuneShortcut {
+		return current
+	}
+	if a.stopped != nil && a.stopped() {
+		return unknown
+	}
+	key := a.keys[current/rowSize]
+	a.forget()
+	return a.intern([]byte(key))
 }
 
 func (a *automaton) next(current state, r rune) state {
@@ -177,7 +172,7 @@ func (a *automaton) next(current state, r rune) state {
 // step works out where r leads from current, or that a match ends just before r.
 func (a *automaton) step(current state, r rune) state {
 	key := a.keys[current/rowSize]
-	before, after := [...]rune{afterNothing: -1, afterWord: 'a', afterOther: ' '}[key[0]], r
+	before, after := [...]rune{afterNothing: -1, afterWord: 'a', afterOther: ' '}[key[0]&^justMatched], r
 	if r == '\n' {
 		after = -1
 	}
@@ -185,7 +180,8 @@ func (a *automaton) step(current state, r rune) state {
 	for i := 1; i < len(key); i += 2 {
 		a.stack = append(a.stack, uint32(key[i])|uint32(key[i+1])<<8)
 	}
-	if a.advance(syntax.EmptyOpContext(before, after), r) {
+	isMatch := a.advance(syntax.EmptyOpContext(before, after), r)
+	if isMatch && (!a.goesOn || r == '\n') {
 		return matched
 	}
 	if r == '\n' {
@@ -194,6 +190,9 @@ func (a *automaton) step(current state, r rune) state {
 	a.key = append(a.key[:0], afterOther)
 	if syntax.IsWordChar(r) {
 		a.key[0] = afterWord
+	}
+	if isMatch {
+		a.key[0] |= justMatched
 	}
 	slices.Sort(a.stepped)
 	for _, pc := range slices.Compact(a.stepped) {
@@ -215,7 +214,7 @@ func (a *automaton) advance(holds syntax.EmptyOp, r rune) (isMatch bool) {
 		a.visited[pc] = a.visit
 		switch inst := &a.program.Inst[pc]; inst.Op {
 		case syntax.InstMatch:
-			return true
+			isMatch = true
 		case syntax.InstAlt, syntax.InstAltMatch:
 			a.stack = append(a.stack, inst.Out, inst.Arg)
 		case syntax.InstCapture, syntax.InstNop:
@@ -230,5 +229,5 @@ func (a *automaton) advance(holds syntax.EmptyOp, r rune) (isMatch bool) {
 			}
 		}
 	}
-	return false
+	return isMatch
 }

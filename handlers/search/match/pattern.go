@@ -1,6 +1,6 @@
 // Package match finds the lines of UTF-8 text that a query matches. The
-// standard regexp package defines the answer; needles and the automaton only
-// reach it sooner.
+// standard regexp package defines the answer; needles and automata reach it
+// sooner, in time linear in the text.
 package match
 
 import (
@@ -34,8 +34,8 @@ type Pattern struct {
 	// decisive says that a needle's hit is the match itself.
 	decisive bool
 	nonASCII bool
-	program  func() *program
-	locator  func() *regexp.Regexp
+	// forward tells which lines match, and backward where the match starts.
+	forward, backward func() *program
 }
 
 // Compile prepares a query, which is literal text unless isRegexp is set.
@@ -54,9 +54,6 @@ func Compile(query string, isRegexp, caseSensitive bool) (*Pattern, error) {
 	if err != nil {
 		return nil, badRegexp(err)
 	}
-	if !caseSensitive {
-		source = "(?i)" + source
-	}
 	if anyLiteral(tree, func(r rune) bool { return r == '\n' }) {
 		return nil, fault.New(fault.InvalidArgument, "the query has a line break in it, and a match lies within one line").
 			WithHint("Search for one of its lines, and set context to see the others.")
@@ -68,8 +65,8 @@ func Compile(query string, isRegexp, caseSensitive bool) (*Pattern, error) {
 	pattern := &Pattern{
 		required: requiredClauses(tree),
 		nonASCII: anyLiteral(tree, func(r rune) bool { return r >= utf8.RuneSelf }),
-		program:  sync.OnceValue(func() *program { return newProgram(tree) }),
-		locator:  sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) }),
+		forward:  sync.OnceValue(func() *program { return newProgram(tree) }),
+		backward: sync.OnceValue(func() *program { return newProgram(reversed(tree)) }),
 	}
 	if tree.Op == syntax.OpLiteral && !slices.Contains(tree.Rune, utf8.RuneError) {
 		pattern.decisive = pattern.addNeedle(string(tree.Rune), tree.Flags&syntax.FoldCase != 0)
@@ -144,9 +141,9 @@ type Scanner struct {
 	// Stopped, if set, is asked now and then during slow work. Once it says yes, lines may be missed.
 	Stopped func() bool
 
-	pattern   *Pattern
-	automaton *automaton
-	text      []byte
+	pattern           *Pattern
+	forward, backward *automaton
+	text              []byte
 	// ahead holds each needle's next hit, so that no needle passes over a byte twice.
 	ahead []int
 }
@@ -200,7 +197,11 @@ func (s *Scanner) Start(hit Hit) int {
 	if hit.start >= 0 {
 		return hit.start
 	}
-	return hit.LineStart + s.pattern.locator().FindIndex(s.text[hit.LineStart:hit.LineEnd])[0]
+	if s.backward == nil {
+		s.backward = newAutomaton(s.pattern.backward(), s.Stopped)
+		s.backward.goesOn = true
+	}
+	return hit.LineStart + s.backward.leftmost(s.text[hit.LineStart:hit.LineEnd])
 }
 
 func (s *Scanner) nextNeedle(from int) int {
@@ -215,10 +216,10 @@ func (s *Scanner) nextNeedle(from int) int {
 }
 
 func (s *Scanner) run(text []byte) int {
-	if s.automaton == nil {
-		s.automaton = newAutomaton(s.pattern.program())
+	if s.forward == nil {
+		s.forward = newAutomaton(s.pattern.forward(), s.Stopped)
 	}
-	return s.automaton.find(text, s.Stopped)
+	return s.forward.find(text)
 }
 
 func (s *Scanner) lineAround(from, at int) Hit {

@@ -109,6 +109,13 @@ func TestAutomatonSurvivesRunningOutOfStates(t *testing.T) {
 	}
 }
 
+func TestALongLineIsLocatedInOnePass(t *testing.T) {
+	pattern, _ := Compile(`[ab]{1,200}c`, true, true)
+	if got := found(pattern, []byte(strings.Repeat("ab", 1_000_000)+"c")); !slices.Equal(got, []int{2_000_000 - 200}) {
+		t.Fatalf("got %v", got)
+	}
+}
+
 func TestVectorAndWordProbesAgreeAtEveryOffset(t *testing.T) {
 	n, _, _ := newNeedle("needle", true)
 	for size := len(n.values); size < 140; size++ {

@@ -65,6 +65,23 @@ func (d *Dir) List(handle guard.TreeHandle, around *ignore.Rules) (Listing, erro
 	return listing, nil
 }
 
+// IsHollow reports whether the rules left nothing but placeholders, as `out/*` does.
+func (l *Listing) IsHollow() bool {
+	return !slices.ContainsFunc(l.Entries, func(entry guard.TreeEntry) bool {
+		return !slices.Contains([]string{ignore.FileName, ".gitkeep", ".keep"}, entry.Name())
+	})
+}
+
+// Read lists d, given the rules around it.
+func (d *Dir) Read(around *ignore.Rules) (Listing, error) {
+	handle, err := d.Open()
+	if err != nil {
+		return Listing{}, err
+	}
+	defer handle.Close()
+	return d.List(handle, around)
+}
+
 func leftOut(rules *ignore.Rules, dir, name string, isDir bool) bool {
 	return name == ".git" || isDir && (name == guard.TrashName || name == "node_modules") ||
 		journal.IsTemporary(name) || rules.Ignores(dir, name, isDir)
@@ -162,14 +179,7 @@ type planned struct {
 }
 
 func plan(dir *Dir, around *ignore.Rules) planned {
-	return planned{dir, sync.OnceValues(func() (Listing, error) {
-		handle, err := dir.Open()
-		if err != nil {
-			return Listing{}, err
-		}
-		defer handle.Close()
-		return dir.List(handle, around)
-	})}
+	return planned{dir, sync.OnceValues(func() (Listing, error) { return dir.Read(around) })}
 }
 
 func (p planned) visit(filter *Filter, yield func(File) bool) (more bool) {
@@ -207,8 +217,8 @@ func Gone(err error) bool {
 		func(kind error) bool { return errors.Is(err, kind) })
 }
 
-// Covers reports whether a walk from root would give the file at abs, if it existed.
-func Covers(root string, around *ignore.Rules, abs string) bool {
+// Covers reports whether a walk from root would reach the file or directory at abs, if it existed.
+func Covers(root string, around *ignore.Rules, abs string, isDir bool) bool {
 	relative, err := filepath.Rel(root, abs)
 	if err != nil || !filepath.IsLocal(relative) {
 		return false
@@ -217,7 +227,7 @@ func Covers(root string, around *ignore.Rules, abs string) bool {
 	dir, rules := root, around
 	for i, name := range names {
 		rules = rules.Enter(dir, ignore.HoldsGit(dir), true)
-		if leftOut(rules, ignore.Prefix(dir), name, i < len(names)-1) {
+		if leftOut(rules, ignore.Prefix(dir), name, isDir || i < len(names)-1) {
 			return false
 		}
 		dir = filepath.Join(dir, name)
