@@ -3,7 +3,6 @@ package guard
 import (
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,17 +12,19 @@ import (
 
 // Entry is one child of a directory.
 type Entry struct {
-	Name string
-	Type fs.FileMode
-	// Path is the child itself, even if it is a link.
-	Path Path
+	Name  string
+	Type  fs.FileMode
+	class Class
+	abs   string
 }
 
 // Directory is an open directory.
 type Directory struct {
 	// Entries are in name order and leave out sensitive paths.
-	Entries []Entry
-	file    *os.File
+	Entries    []Entry
+	path       Path
+	file       *os.File
+	descriptor uintptr
 }
 
 // OpenDirectory lists a directory. The caller closes it.
@@ -37,17 +38,21 @@ func (p Path) OpenDirectory() (*Directory, error) {
 		file.Close()
 		return nil, fault.About(p.String(), err)
 	}
-	dir := &Directory{Entries: make([]Entry, 0, len(children)), file: file}
-	prefix := strings.TrimSuffix(p.abs, string(filepath.Separator)) + string(filepath.Separator)
-	slices.SortFunc(children, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	dir := &Directory{Entries: make([]Entry, 0, len(children)), path: p, file: file, descriptor: file.Fd()}
+	prefix := withSeparator(p.abs)
 	for _, child := range children {
 		abs := prefix + child.Name()
-		if class := p.class&RunsCode | p.scope.ClassifyEntry(abs); class&Sensitive == 0 {
-			path := Path{scope: p.scope, abs: abs, spelled: abs, label: p.label, class: class, keepsLink: true}
-			dir.Entries = append(dir.Entries, Entry{Name: child.Name(), Type: child.Type(), Path: path})
+		if class := p.scope.ClassifyEntry(abs); class&Sensitive == 0 {
+			dir.Entries = append(dir.Entries, Entry{Name: abs[len(prefix):], Type: child.Type(), abs: abs, class: class})
 		}
 	}
+	slices.SortFunc(dir.Entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	return dir, nil
+}
+
+// Path gives an entry itself, even if it is a link.
+func (d *Directory) Path(entry Entry) Path {
+	return Path{scope: d.path.scope, abs: entry.abs, spelled: entry.abs, label: d.path.label, class: d.path.class&RunsCode | entry.class, keepsLink: true}
 }
 
 // Close releases the directory.

@@ -28,7 +28,7 @@ func (p Path) RequireWritable(info fs.FileInfo) error {
 // Size returns the byte size of an entry, or 0 if it is gone.
 func (d *Directory) Size(entry Entry) int64 {
 	var stat unix.Stat_t
-	if unix.Fstatat(int(d.file.Fd()), entry.Name, &stat, unix.AT_SYMLINK_NOFOLLOW) != nil {
+	if unix.Fstatat(int(d.descriptor), entry.Name, &stat, unix.AT_SYMLINK_NOFOLLOW) != nil {
 		return 0
 	}
 	return stat.Size

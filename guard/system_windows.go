@@ -22,7 +22,7 @@ func (p Path) RequireWritable(info fs.FileInfo) error {
 
 // Size returns the byte size of an entry, or 0 if it is gone.
 func (d *Directory) Size(entry Entry) int64 {
-	info, err := entry.Path.Lstat()
+	info, err := d.Path(entry).Lstat()
 	if err != nil {
 		return 0
 	}

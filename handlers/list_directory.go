@@ -107,18 +107,19 @@ func (l *listing) add(path guard.Path, depth int) ([]guard.Path, error) {
 	limit, afterDepth := min(l.args.Limit, maxListedEntries), strings.Count(l.after, "\x00")-1
 	l.Entries = slices.Grow(l.Entries, min(len(dir.Entries), limit))
 	for _, entry := range dir.Entries {
-		given := depth < afterDepth || depth == afterDepth && l.place(entry.Path) <= l.after
+		child := dir.Path(entry)
+		given := depth < afterDepth || depth == afterDepth && l.place(child) <= l.after
 		listed := listedEntry{Name: entry.Name, Type: "file", Depth: depth}
 		switch {
 		case journal.IsTemporary(entry.Name):
 			continue
 		case entry.Type.IsDir() && l.args.SkipNoise && slices.Contains(noiseDirectories, entry.Name):
 			if !given {
-				l.skip(entry.Path)
+				l.skip(child)
 			}
 			continue
 		case entry.Type.IsDir():
-			listed.Type, subdirectories = "directory", append(subdirectories, entry.Path)
+			listed.Type, subdirectories = "directory", append(subdirectories, child)
 		case entry.Type&fs.ModeSymlink != 0:
 			listed.Type = "symlink"
 		}
@@ -129,10 +130,10 @@ func (l *listing) add(path guard.Path, depth int) ([]guard.Path, error) {
 			l.Truncated, l.NextCursor = true, base64.RawURLEncoding.EncodeToString([]byte(l.place(l.last)))
 			break
 		}
-		if listed.Path = entry.Path.String(); listed.Type == "file" {
+		if listed.Path = child.String(); listed.Type == "file" {
 			listed.Size = dir.Size(entry)
 		}
-		l.Entries, l.last = append(l.Entries, listed), entry.Path
+		l.Entries, l.last = append(l.Entries, listed), child
 		l.usedBytes += len(listed.Name) + len(listed.Path) + entryOverheadBytes
 	}
 	return subdirectories, nil

@@ -68,7 +68,7 @@ func lookAlikes(scope *guard.Scope, missing string, parentsLeft int) []string {
 			bestDistance, names = distance, nil
 		}
 		if distance == bestDistance && len(names) < maxLookAlikes {
-			names = append(names, entry.Path.String())
+			names = append(names, dir.Path(entry).String())
 		}
 	}
 	return names

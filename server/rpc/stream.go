@@ -78,6 +78,7 @@ func (s *stream) tooLarge(head []byte) *refusal {
 }
 
 func (s *stream) ReadFrame(ctx context.Context) ([]byte, int64, error) {
+	growStack(0)
 	for {
 		frame, err := s.nextFrame()
 		if err == nil && !s.trusted {
@@ -97,6 +98,15 @@ func (s *stream) ReadFrame(ctx context.Context) ([]byte, int64, error) {
 		}
 		_, _ = s.WriteFrame(ctx, reply)
 	}
+}
+
+// growStack gives the goroutine the stack that a call needs while it is still idle. The library
+// starts a new one for every call, and growing a deep stack in mid-call is a good part of a small call's time.
+//
+//go:noinline
+func growStack(index int) byte {
+	var frame [12 << 10]byte
+	return frame[index]
 }
 
 func (s *stream) nextFrame() ([]byte, error) {
