@@ -58,6 +58,19 @@ func (p pace) race(contenders field) (medians, error) {
 	return result, nil
 }
 
+// warmRace first runs the named contenders once, if they take part, so that a
+// cost that only a first call pays cannot use up their patience and become the median.
+func (p pace) warmRace(contenders field, warm ...string) (medians, error) {
+	for _, name := range warm {
+		if try := contenders[name]; try != nil {
+			if _, err := try(); err != nil {
+				return nil, fmt.Errorf("%s: %w", name, err)
+			}
+		}
+	}
+	return p.race(contenders)
+}
+
 // everyRound is for the few races whose slow contenders are the point.
 func (p pace) everyRound(rounds int) pace {
 	return pace{rounds: rounds, turn: p.turn, patience: math.MaxInt64}

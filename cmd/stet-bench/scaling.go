@@ -111,13 +111,16 @@ func (b *bench) measureTreeOf(at place, size int) (medians, megabytes, error) {
 	file := rand.New(rand.NewPCG(b.seed, 0)).IntN(size)
 	byText := query{text: ownWord(file), want: []hit{{generatedPath(file), 1}}}
 	byName := query{text: ownWord(file), ofNames: true, want: []hit{{Path: generatedPath(file)}}}
-	times, err := b.pace.race(field{
-		textSearch: byText.stetTrial(s.callTool), nameSearch: byName.stetTrial(s.callTool), plainScan: byText.stetTrial(b.cli(at)),
-	})
+	// The scan runs apart: a long one would make each search the first after a pause.
+	times, err := b.pace.warmRace(field{textSearch: byText.stetTrial(s.callTool), nameSearch: byName.stetTrial(s.callTool)}, textSearch, nameSearch)
 	if err != nil {
 		return nil, 0, err
 	}
-	times[indexReady] = building[indexReady]
+	scanning, err := b.pace.race(field{plainScan: byText.stetTrial(b.cli(at))})
+	if err != nil {
+		return nil, 0, err
+	}
+	times[indexReady], times[plainScan] = building[indexReady], scanning[plainScan]
 	peak, err := s.memory(memoryPeak)
 	return times, peak, err
 }

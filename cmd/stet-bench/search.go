@@ -206,7 +206,7 @@ func (r *searchRun) callOnNewSidecar(tool string, arguments object, result any) 
 func (r *searchRun) raceQueries() error {
 	for _, class := range slices.Sorted(maps.Keys(r.queries)) {
 		for i, q := range r.queries[class] {
-			times, err := r.pace.race(r.contenders(class, i, q))
+			times, err := r.pace.warmRace(r.contenders(class, i, q), stet, fff, fffGlob, fffFuzzy)
 			if err != nil {
 				return err
 			}
