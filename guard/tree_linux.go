@@ -1,19 +1,6 @@
 package guard
 
-import (
-	"errors"
-
-	"golang.org/x/sys/unix"
-)
-
-func openLinkFree(abs string, flag int) (int, error) {
-	how := unix.OpenHow{Flags: uint64(flag), Resolve: unix.RESOLVE_NO_SYMLINKS}
-	fd, err := uninterrupted(func() (int, error) { return unix.Openat2(unix.AT_FDCWD, abs, &how) })
-	if errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.EPERM) {
-		return openByWalking(abs, flag)
-	}
-	return fd, err
-}
+import "golang.org/x/sys/unix"
 
 // ReportsChanges reports whether every change to the directory passes through
 // this kernel, as it does not on a network or user-space file system.

@@ -26,7 +26,7 @@ type TreeFile struct{ fd int }
 
 // Open opens the directory. The caller closes it.
 func (d TreeDir) Open() (TreeHandle, error) {
-	fd, err := openLinkFree(d.prefix+".", unix.O_RDONLY|unix.O_CLOEXEC|unix.O_DIRECTORY)
+	fd, err := exact.OpenDescriptor(d.prefix+".", unix.O_RDONLY|unix.O_CLOEXEC|unix.O_DIRECTORY)
 	return TreeHandle{d, fd}, err
 }
 
@@ -57,17 +57,8 @@ func (h TreeHandle) openFile(name string) (TreeFile, error) {
 }
 
 func openTreeFile(abs string) (TreeFile, error) {
-	fd, err := openLinkFree(abs, treeOpenFlags)
+	fd, err := exact.OpenDescriptor(abs, treeOpenFlags)
 	return TreeFile{fd}, err
-}
-
-func openByWalking(abs string, flag int) (int, error) {
-	file, err := exact.Open(abs, flag, 0)
-	if err != nil {
-		return -1, err
-	}
-	defer file.Close()
-	return unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 }
 
 // ReadAt reads once, so it may return fewer bytes than the file has left.

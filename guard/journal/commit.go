@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -125,8 +126,21 @@ func newStep(index int, given *Step) *step {
 	if s.Kind != Remove {
 		s.old, s.new = given.Old, given.New
 		s.OldSize, s.NewSize = int64(len(s.old)), int64(len(s.new))
+		s.SameHead, s.SameTail = sameEnds(s.old, s.new)
 	}
 	return s
+}
+
+// sameEnds counts, in whole blocks, the bytes that two contents share at their start and at their end.
+func sameEnds(a, b []byte) (head, tail int64) {
+	const block = 1 << 10
+	for ; min(len(a), len(b)) >= block && bytes.Equal(a[:block], b[:block]); head += block {
+		a, b = a[block:], b[block:]
+	}
+	for ; min(len(a), len(b)) >= block && bytes.Equal(a[len(a)-block:], b[len(b)-block:]); tail += block {
+		a, b = a[:len(a)-block], b[:len(b)-block]
+	}
+	return head, tail
 }
 
 func (r *run) close() {

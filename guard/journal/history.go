@@ -13,7 +13,7 @@ import (
 // workspace is inside or contains one of folders. A limit of 0 means all.
 func (j *Journal) History(folders []string, limit int) ([]Change, error) {
 	var changes []Change
-	err := j.EachChange(folders, func(change Change) bool {
+	err := j.eachChange(folders, func(change Change) bool {
 		changes = append(changes, change)
 		return len(changes) != limit
 	})
@@ -23,7 +23,7 @@ func (j *Journal) History(folders []string, limit int) ([]Change, error) {
 // Latest returns the newest change that is neither undone nor takes one back, and
 // that caller made unless that is "". Its ID is empty if there is none.
 func (j *Journal) Latest(folders []string, caller string) (latest Change, err error) {
-	err = j.EachChange(folders, func(past Change) bool {
+	err = j.eachChange(folders, func(past Change) bool {
 		if !past.Undone && (caller == "" || past.Caller == caller) && !j.takesBack(past) {
 			latest = past
 		}
@@ -49,8 +49,8 @@ func (j *Journal) takesBack(change Change) bool {
 	return back
 }
 
-// EachChange is History for a caller that is looking for something. It reads no further once more returns false.
-func (j *Journal) EachChange(folders []string, more func(Change) bool) error {
+// eachChange is History for a caller that is looking for something. It reads no further once more returns false.
+func (j *Journal) eachChange(folders []string, more func(Change) bool) error {
 	related := func(h header) bool {
 		workspace := string(h.Workspace)
 		return workspace != "" && slices.ContainsFunc(folders, func(folder string) bool {

@@ -89,7 +89,7 @@ func (l *logFile) queueOpening(r *record) {
 	l.queueJSON(stepsFrame, r.steps)
 	var content [][]byte
 	for _, s := range r.steps {
-		content = append(content, s.old, s.new)
+		content = append(content, s.old, s.new[s.SameHead:s.NewSize-s.SameTail])
 	}
 	l.queueFrame(contentFrame, content...)
 }
@@ -215,10 +215,13 @@ func (r *record) shareOut(content []byte) bool {
 		return part
 	}
 	for _, s := range r.steps {
-		if s.OldSize > int64(len(content)) || s.NewSize > int64(len(content))-s.OldSize {
+		stored := s.NewSize - s.SameHead - s.SameTail
+		if s.OldSize > int64(len(content)) || stored > int64(len(content))-s.OldSize {
 			return false
 		}
-		s.old, s.new = take(s.OldSize), take(s.NewSize)
+		if s.old, s.new = take(s.OldSize), take(stored); stored < s.NewSize {
+			s.new = slices.Concat(s.old[:s.SameHead], s.new, s.old[s.OldSize-s.SameTail:])
+		}
 	}
 	return len(content) == 0
 }

@@ -46,6 +46,9 @@ type step struct {
 	Encoding string  `json:"encoding,omitempty"`
 	OldSize  int64   `json:"old_size,omitempty"`
 	NewSize  int64   `json:"new_size,omitempty"`
+	// SameHead and SameTail count the bytes at the ends of new that are not stored, because old has them.
+	SameHead int64 `json:"same_head,omitempty"`
+	SameTail int64 `json:"same_tail,omitempty"`
 
 	old, new []byte
 	progress progress
@@ -94,7 +97,8 @@ func (s *step) madeDirs() []string {
 
 func (s *step) valid() bool {
 	_, known := operationOf(s.Kind)
-	return known && s.OldSize >= 0 && s.NewSize >= 0 &&
+	return known && s.OldSize >= 0 && s.NewSize >= 0 && s.SameHead >= 0 && s.SameTail >= 0 &&
+		s.SameHead <= min(s.OldSize, s.NewSize) && s.SameTail <= min(s.OldSize, s.NewSize)-s.SameHead &&
 		!slices.ContainsFunc(s.paths(), func(path string) bool { return !filepath.IsAbs(path) || path != filepath.Clean(path) })
 }
 

@@ -17,7 +17,7 @@ import (
 // stuck is an error: going around it would miss its unsaved text and escape its owner's settings.
 func AttachToWorkspace(ctx context.Context, params wire.AttachParams) (_ *client.Client, failure error) {
 	for _, socket := range attach.Find(params.Root) {
-		sidecar, err := Attach(ctx, socket, params)
+		sidecar, err := attachTo(ctx, socket, params)
 		if err == nil {
 			return sidecar, nil
 		}
@@ -28,8 +28,8 @@ func AttachToWorkspace(ctx context.Context, params wire.AttachParams) (_ *client
 	return nil, cmp.Or(ctx.Err(), failure)
 }
 
-// Attach is client.Attach for a person who is waiting: a stuck sidecar gives an error, not a hang.
-func Attach(ctx context.Context, socket string, params wire.AttachParams) (*client.Client, error) {
+// attachTo is client.Attach for a person who is waiting: a stuck sidecar gives an error, not a hang.
+func attachTo(ctx context.Context, socket string, params wire.AttachParams) (*client.Client, error) {
 	patience, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	sidecar, err := client.Attach(patience, socket, params)

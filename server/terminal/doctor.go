@@ -140,7 +140,7 @@ func checkReviewers(ctx context.Context, root string) Check {
 }
 
 func askStatus(ctx context.Context, socket, root string) (status wire.StatusResult, err error) {
-	sidecar, err := Attach(ctx, socket, wire.AttachParams{Name: "stet doctor", Root: root})
+	sidecar, err := attachTo(ctx, socket, wire.AttachParams{Name: "stet doctor", Root: root})
 	if err != nil {
 		return status, err
 	}

@@ -46,6 +46,14 @@ func Open(abs string, flag int, perm fs.FileMode) (*os.File, error) {
 	return os.NewFile(uintptr(fd), abs), nil
 }
 
+// OpenDescriptor is Open for a reader that has no use for an os.File.
+func OpenDescriptor(abs string, flag int) (int, error) {
+	if !hasOpenat2() {
+		return walkToDescriptor(abs, flag)
+	}
+	return openat2(abs, flag, 0)
+}
+
 // Lstat describes a file, or a link that is the path's last part.
 func Lstat(abs string) (fs.FileInfo, error) {
 	if !hasOpenat2() {
