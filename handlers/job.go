@@ -28,8 +28,9 @@ type commandProgress struct {
 }
 
 type jobResult struct {
-	JobID   string `json:"job_id"`
-	Running bool   `json:"running"`
+	JobID       string `json:"job_id"`
+	Running     bool   `json:"running"`
+	SandboxNote string `json:"sandbox_note,omitzero"`
 	commandProgress
 }
 
@@ -54,7 +55,7 @@ func lookAtJob(ctx context.Context, call *Call, arguments *jobArguments) (any, e
 		return nil, ctx.Err() // the output stays for the next look
 	}
 	report := run.Look()
-	return jobResult{arguments.JobID, report.Outcome == nil, progressOf(report)}, nil
+	return jobResult{arguments.JobID, report.Outcome == nil, report.Note, progressOf(report)}, nil
 }
 
 // jobHolder is not the connection, because each `stet call` makes a new one. The owner holds every job.

@@ -169,5 +169,7 @@ func runCommand(ctx context.Context, call *Call, spec jobs.Spec, onOutput func(s
 	}
 	changed := before.ChangedSince()
 	shown := min(len(changed), maxChangedFiles)
-	return foregroundResult{answer, progressOf(run.Look()), changed[:shown], len(changed) - shown}, nil
+	report := run.Look()
+	answer.SandboxNote = strings.TrimSpace(answer.SandboxNote + " " + report.Note)
+	return foregroundResult{answer, progressOf(report), changed[:shown], len(changed) - shown}, nil
 }

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,6 +29,7 @@ var caches = []cache{
 	{variable: "GOPATH", usual: "go", parts: "pkg", program: "go"},
 	{variable: "GOCACHE", program: "go"},
 	{variable: "GOMODCACHE", program: "go"},
+	{variable: "GOTMPDIR"},
 	{variable: "npm_config_cache", usual: ".npm", program: "npm"},
 	{variable: "PNPM_HOME", usual: ".local/share/pnpm", parts: "store", program: "pnpm"},
 	{usual: ".yarn/berry", program: "yarn"},
@@ -43,14 +45,16 @@ var caches = []cache{
 }
 
 func (p *policy) addCaches(env environment) {
+	configured := configuredCaches(env)
 	for _, cache := range caches {
-		base, _, _ := strings.Cut(env[cache.variable], string(filepath.ListSeparator))
+		base, _, _ := strings.Cut(cmp.Or(env[cache.variable], configured[cache.variable]), string(filepath.ListSeparator))
 		if base == "" && cache.usual != "" {
 			base = filepath.Join(settings.Home(), cache.usual)
 		}
 		if !filepath.IsAbs(base) {
 			continue
 		}
+		p.cacheBases = append(p.cacheBases, base)
 		for part := range strings.SplitSeq(cache.parts, " ") {
 			dir := filepath.Join(base, part)
 			// Where commands can write, one of them may have left a link to somewhere else.
@@ -66,6 +70,23 @@ func (p *policy) addCaches(env environment) {
 			p.guard(filepath.Join(base, name))
 		}
 	}
+}
+
+// configuredCaches reads what `go env -w` and `npm config set` have stored, by the variable that would override it.
+func configuredCaches(env environment) map[string]string {
+	configured := map[string]string{}
+	configHome := cmp.Or(env["XDG_CONFIG_HOME"], filepath.Join(settings.Home(), ".config"))
+	for key, value := range assignmentsIn(cmp.Or(env["GOENV"], filepath.Join(configHome, "go", "env"))) {
+		if strings.HasPrefix(key, "GO") {
+			configured[key] = value
+		}
+	}
+	for key, value := range assignmentsIn(filepath.Join(settings.Home(), ".npmrc")) {
+		if key == "cache" {
+			configured["npm_config_cache"] = expandHome(value)
+		}
+	}
+	return configured
 }
 
 func isInstalled(program string, env environment) bool {

@@ -79,7 +79,7 @@ func TestKeysAndStateAreHidden(t *testing.T) {
 			f.settings.DenyPaths = []string{f.path("~/denied")}
 			for _, name := range private {
 				if name == "~/denied/file" && homeIsWorkspace && f.settings.Sandbox == Landlock {
-					continue // a gap that Gaps reports
+					continue // a gap that Unenforced reports
 				}
 				f.fails("cat " + name)
 				f.fails("echo x >" + name)
@@ -219,7 +219,7 @@ func TestCommandsAllowedByRuleGetTheStrictProfile(t *testing.T) {
 	f.scope, f.settings.DenyPaths = nil, []string{"conf/prod.yml"}
 	f.settings.AllowCommands = []string{"bash", "cat", "env", "git", "mv", "perl", "touch"}
 	for _, name := range secrets {
-		f.fails("cat " + f.path(name))
+		f.fails("bash -c 'cat " + f.path(name) + "'")
 	}
 	f.succeeds("cat .env.example")
 	f.fails("mv deep node_modules")
@@ -229,7 +229,7 @@ func TestCommandsAllowedByRuleGetTheStrictProfile(t *testing.T) {
 	f.succeeds(`perl -MIO::Socket::INET -e '$s = IO::Socket::INET->new(Listen => 1, LocalAddr => "127.0.0.1"); ` +
 		`IO::Socket::INET->new("127.0.0.1:" . $s->sockport) or exit 1'`)
 	t.Setenv("SERVICE_TOKEN", "private")
-	if output := f.succeeds("env && cat /proc/1/cmdline /proc/1/environ"); strings.Contains(output, "private") {
+	if output := f.succeeds("env && bash -c 'cat /proc/1/cmdline /proc/1/environ'"); strings.Contains(output, "private") {
 		t.Error("a credential reached the command")
 	}
 	if output := f.succeeds("cat .env; echo $SERVICE_TOKEN"); output != "privateprivate\n" {
@@ -256,7 +256,7 @@ func TestGitDoesNotRecordHiddenFilesAsChanged(t *testing.T) {
 
 func TestLinksWithSpecialNamesOpenAndBreakNothing(t *testing.T) {
 	f := newFixture(t, Bubblewrap)
-	f.settings.AllowCommands = []string{"cat"}
+	f.settings.AllowCommands = []string{"bash"}
 	f.write("~/.ssh/key", "private")
 	f.write("~/settings", "private")
 	for name, target := range map[string]string{
@@ -264,10 +264,10 @@ func TestLinksWithSpecialNamesOpenAndBreakNothing(t *testing.T) {
 	} {
 		must(t, os.Symlink(target, f.path(name)))
 	}
-	f.succeeds("cat .env")
+	f.succeeds("bash -c 'cat .env'")
 	f.succeeds("touch new")
 	for _, name := range []string{".envrc", ".vscode/key", "~/.ssh/key"} {
-		f.fails("cat " + f.path(name))
+		f.fails("bash -c 'cat " + f.path(name) + "'")
 	}
 }
 
@@ -323,6 +323,11 @@ func TestOrdinaryWorkSucceeds(t *testing.T) {
 				// An empty cache would have every run compile the standard library.
 				f.settings.Env = map[string]string{"GOCACHE": strings.TrimSpace(string(goCache))}
 				f.succeeds(work.command)
+				if f.settings.Sandbox == Bubblewrap && program != "git" {
+					f.settings.AllowCommands = []string{"bash"}
+					f.expectByRule(true, "bash -c "+singleQuoted(work.command))
+					f.succeeds("bash -c " + singleQuoted(work.command))
+				}
 			})
 		})
 	}

@@ -2,12 +2,13 @@ package shell
 
 import (
 	"maps"
-	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"stet/guard/fault"
 )
@@ -32,6 +33,11 @@ var (
 	credentialParts = strings.Fields("TOKEN SECRET PASSWORD PASSWD PASSPHRASE CREDENTIAL APIKEY ACCESSKEY PRIVATEKEY")
 	credentialWords = strings.Fields("KEY KEYS PASS PAT AUTH AUTHORIZATION COOKIE DSN JWT SESSION WEBHOOK")
 )
+
+// credentialInValue finds a URL with a user, user:password@host, and the password of a query or a connection string.
+var credentialInValue = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)://[^/\s]*@|://[^/\s:]+:[^/\s]*[^/\s\d]\S*@|(^|[\s,;=])[\w.-]+:[^/\\\s]\S*@|(password|passwd|pwd|token|secret|(api|access|account)[-_]?key)\s*=`)
+})
 
 func newEnvironment(added map[string]string, strict bool) (environment, error) {
 	env := environment{}
@@ -108,7 +114,7 @@ func isCredential(name, value string) bool {
 	if isGitConfigPair(name) {
 		return false
 	}
-	if address, err := url.Parse(value); err == nil && address.User != nil {
+	if credentialInValue().MatchString(value) {
 		return true
 	}
 	return strings.HasSuffix(name, "_PWD") ||

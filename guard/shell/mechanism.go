@@ -41,6 +41,9 @@ func unenforced(s settings.Settings, mechanism string) []string {
 	if !s.Network && !canCutNetwork(mechanism) {
 		sentences = append(sentences, "network = false cannot be enforced here: commands can use the network.")
 	}
+	if len(s.DenyPaths) > 0 && mechanism != Bubblewrap {
+		sentences = append(sentences, "Commands can reach deny_paths in the workspace: hiding those takes bubblewrap.")
+	}
 	return sentences
 }
 
@@ -59,7 +62,7 @@ func Diagnose(s settings.Settings) []string {
 		}
 	}
 	lines = append(lines, unenforced(s, mechanism)...)
-	lines = append(lines, gaps(s, mechanism)...)
+	lines = append(lines, kernelGaps(mechanism)...)
 	if len(s.AllowCommands) > 0 && mechanism != Bubblewrap && s.Sandbox != settings.SandboxOff {
 		lines = append(lines, `allow_commands has no effect: it takes bubblewrap, or sandbox = "off".`)
 	}
@@ -67,17 +70,4 @@ func Diagnose(s settings.Settings) []string {
 }
 
 // Gaps has a sentence for each protection that the user would expect and that c lacks.
-func (c *Command) Gaps() []string {
-	if c.Unsandboxed {
-		return nil
-	}
-	return gaps(c.Settings, c.Sandbox)
-}
-
-func gaps(s settings.Settings, mechanism string) []string {
-	sentences := kernelGaps(mechanism)
-	if len(s.DenyPaths) > 0 && mechanism != Bubblewrap {
-		sentences = append(sentences, "Commands can reach deny_paths in the workspace: hiding those takes bubblewrap.")
-	}
-	return sentences
-}
+func (c *Command) Gaps() []string { return kernelGaps(c.Sandbox) }

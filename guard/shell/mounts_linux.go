@@ -18,10 +18,15 @@ type mounts struct {
 	zones map[string]access
 	// scratch directories are replaced by empty, writable ones.
 	scratch []string
+	// links gives the targets of links that an absent zone may have taken away.
+	links map[string]string
 }
 
 func (c *Command) mounts() mounts {
 	m := mounts{zones: maps.Clone(c.policy.zones)}
+	for _, path := range c.policy.checkouts {
+		m.zones[path] = writable
+	}
 	for _, path := range c.policy.guarded {
 		m.zones[path] = readOnly
 	}
@@ -51,6 +56,9 @@ func (c *Command) mounts() mounts {
 		if !withinAny(open, socket) && !withinAny(m.scratch, socket) {
 			m.zones[socket] = hidden
 		}
+	}
+	if c.ByRule {
+		m.emptyHome(c)
 	}
 	return m
 }
@@ -89,10 +97,13 @@ func (m mounts) rootOptions() []string {
 // options mounts parents before what they hold, and hides last. The caller
 // passes opened on, from firstMountFD up, and closes them.
 func (m mounts) options(byDescriptor bool) (options []string, opened []*os.File) {
-	var hiding []string
+	var hiding, sealing []string
 	for _, path := range slices.Sorted(maps.Keys(m.zones)) {
 		switch granted := m.zones[path]; {
 		case path == "/" || accessIn(m.zones, filepath.Dir(path)) == hidden:
+		case granted == hidden && accessIn(m.zones, filepath.Dir(path)) == absent:
+		case granted == absent:
+			options, sealing = append(options, "--tmpfs", path), append(sealing, "--remount-ro", path)
 		case path == "/dev/shm": // --dev has made a private one
 		case slices.Contains(m.scratch, path):
 			options = append(options, "--tmpfs", path)
@@ -114,5 +125,10 @@ func (m mounts) options(byDescriptor bool) (options []string, opened []*os.File)
 			hiding = append(hiding, "--ro-bind", "/dev/null", path)
 		}
 	}
-	return append(options, hiding...), opened
+	for link, target := range m.links {
+		if accessIn(m.zones, filepath.Dir(link)) == absent {
+			options = append(options, "--symlink", target, link)
+		}
+	}
+	return slices.Concat(options, hiding, sealing), opened
 }

@@ -18,6 +18,8 @@ const (
 	readOnly access = iota
 	writable
 	hidden
+	// absent paths do not exist for the command, but for the zones below them.
+	absent
 )
 
 // policy says what one command may do with each path. Both mechanisms are
@@ -33,6 +35,14 @@ type policy struct {
 	guarded []string
 	// concealed paths, in writable zones, are ones that only bubblewrap can hide.
 	concealed []string
+	// checkouts are work trees that stay writable inside a guarded directory.
+	checkouts []string
+	// ownerDirs are never guarded for being where a link leads.
+	ownerDirs  []string
+	cacheBases []string
+	// sensitive and ranCode are what the survey found before the command ran.
+	sensitive []string
+	ranCode   map[string]bool
 }
 
 // homeCredentials are hidden, with the home directory's secrets, from commands that nobody reviews.
@@ -40,7 +50,7 @@ var homeCredentials = strings.Fields(`.azure .cargo/credentials .cargo/credentia
 	.config/git/credentials .docker .kube .local/share/keyrings .password-store .pgpass .vault-token`)
 
 func newPolicy(c *Command) (*policy, error) {
-	p := &policy{zones: map[string]access{}, workspace: workspaceDirs(c.Scope)}
+	p := &policy{zones: map[string]access{}, workspace: workspaceDirs(c.Scope), ownerDirs: c.Scope.OwnerDirs()}
 	p.hidePrivatePaths(c)
 	for _, dir := range []string{"/tmp", "/var/tmp", "/dev/shm"} {
 		p.add(dir, writable)
@@ -52,15 +62,46 @@ func newPolicy(c *Command) (*policy, error) {
 		p.add(dir, writable)
 	}
 	p.addCaches(c.env)
+	if err := p.hideSettingsFiles(); err != nil {
+		return nil, err
+	}
 	for _, folder := range c.Scope.Folders() {
+		top := workTreeOf(folder)
 		if dir := gitDirOf(folder); dir != "" {
 			p.addGitDir(dir, c)
+			p.guardHooks(dir, top)
+		}
+		if c.Scope.Classify(folder)&guard.RunsCode != 0 && (!isLinkedWorktree(top) || hasCodeRunningPart(c.Scope, top, folder)) {
+			p.guarded = append(p.guarded, folder)
 		}
 	}
 	if c.Sandbox == Bubblewrap {
 		return p, p.addSurvey(c)
 	}
 	return p, nil
+}
+
+// hasCodeRunningPart reports whether dir, or a parent of it up to top, has a code-running name.
+func hasCodeRunningPart(scope *guard.Scope, top, dir string) bool {
+	for ; len(dir) >= len(top); dir = filepath.Dir(dir) {
+		if scope.ClassifyEntry(dir)&guard.RunsCode != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// hideSettingsFiles follows the links that dotfile managers make into a repository.
+func (p *policy) hideSettingsFiles() error {
+	for _, file := range []string{settings.ConfigFile(), settings.RulesFile()} {
+		target := guard.RealPath(file)
+		if !exists(target) && p.accessAt(target) == writable {
+			return fault.New(fault.SensitivePath, "%s is a link to a missing file, which a command could create", file).
+				WithHint("Ask the user to repair or remove the link.")
+		}
+		p.add(target, hidden)
+	}
+	return nil
 }
 
 // workspaceDirs leaves out a directory that has become a link since the scope was made.
@@ -117,10 +158,15 @@ func (p *policy) hidePrivatePaths(c *Command) {
 }
 
 func (p *policy) addSurvey(c *Command) error {
-	found := survey(c.Scope, c.ByRule || len(c.Settings.DenyPaths) > 0)
+	found := survey(c)
+	p.sensitive, p.ranCode = found.sensitive, map[string]bool{}
 	toHide := found.sensitive
 	if c.ByRule {
-		toHide = append(toHide, found.secrets...)
+		secrets, _ := sortSecrets(found.secrets)
+		toHide = slices.Concat(toHide, secrets)
+		for _, path := range codeRunningPaths(found) {
+			p.ranCode[path] = true
+		}
 	}
 	if len(toHide) > maxHiddenPaths || c.ByRule && !found.complete {
 		return fault.New(fault.TooLarge, "the workspace is too large, or has over %d paths to hide from a command", maxHiddenPaths).
@@ -130,10 +176,23 @@ func (p *policy) addSurvey(c *Command) error {
 		p.conceal(path)
 	}
 	for _, path := range found.runsCode[:min(len(found.runsCode), maxGuardedPaths)] {
-		if filepath.Base(path) == ".git" && isDir(path) {
-			p.guardGitDir(guard.RealPath(path), c)
-		} else {
+		top := filepath.Dir(path)
+		switch {
+		case filepath.Base(path) != ".git":
 			p.guard(path)
+		case isDir(path):
+			p.guardGitDir(guard.RealPath(path), c)
+			p.guardHooks(path, top)
+		default:
+			p.guard(path)
+			if dir := gitDirOf(top); dir != "" {
+				p.guardHooks(dir, top)
+			}
+			// A submodule in a code-running directory is a plug-in. A linked worktree is a copy of the project.
+			if isLinkedWorktree(top) && withinAny(p.workspace, top) && p.accessAt(top) == writable &&
+				c.Scope.Classify(top)&guard.RunsCode != 0 && c.Scope.ClassifyEntry(top) == 0 {
+				p.checkouts = append(p.checkouts, top)
+			}
 		}
 	}
 	return nil
@@ -162,7 +221,7 @@ func (p *policy) guard(path string) {
 	if !exists(path) {
 		return
 	}
-	if path = guard.RealPath(path); p.accessAt(path) == writable && !slices.Contains(p.workspace, path) {
+	if path = guard.RealPath(path); p.accessAt(path) == writable && !slices.Contains(p.ownerDirs, path) {
 		p.guarded = append(p.guarded, path)
 	}
 }

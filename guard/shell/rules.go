@@ -205,14 +205,6 @@ func hasPrefix(words, prefix []string) bool {
 	return len(words) >= len(prefix) && slices.Equal(words[:len(prefix)], prefix)
 }
 
-var gitQueries = strings.Fields("blame describe diff grep log ls-files rev-parse shortlog show status")
-
-func (s *script) writesGit() bool {
-	return slices.ContainsFunc(s.calls, func(call []string) bool {
-		return path.Base(call[0]) == "git" && len(call) > 1 && !slices.Contains(gitQueries, call[1])
-	})
-}
-
 var (
 	// neverSuggested programs destroy, or run whatever follows, however a rule for them begins.
 	neverSuggested = strings.Fields(`bash chmod chown cmd cp dash dd doas env find fish ksh mv nice nohup powershell pwsh

@@ -64,8 +64,10 @@ func TestCredentialsAreRemovedForRules(t *testing.T) {
 	removed := map[string]string{
 		"GITHUB_TOKEN": "a", "AWS_SECRET_ACCESS_KEY": "a", "SOME_API_KEY": "a", "PGPASSWORD": "a", "MYSQL_PWD": "a", "npm_config__authToken": "a",
 		"SSH_AUTH_SOCK": "a", "DATABASE_URL": "postgres://user:word@localhost/db", "BASH_ENV": "a",
+		"A": "postgres://u:p#w@h/db", "B": "jdbc:postgresql://u:pw@h/db", "C": "root:pw@tcp(h)/db", "D": "redis://h?password=pw",
+		"E": "https://a/x https://u:pw@b/x", "F": "Server=h;Pwd=pw", "G": "amqp://u:p/w@h",
 	}
-	kept := map[string]string{"GIT_AUTHOR_NAME": "a", "KEYBOARD": "a", "GOPATH": "a", "SITE": "https://example.com/@a"}
+	kept := map[string]string{"GIT_AUTHOR_NAME": "a", "KEYBOARD": "a", "GOPATH": "a", "SITE": "https://example.com/@a", "LOCAL": "http://localhost:80/@a", "DIRS": "/a:/b/node@20/bin"}
 	for want, variables := range map[bool]map[string]string{false: removed, true: kept} {
 		env, err := newEnvironment(variables, true)
 		for name := range variables {

@@ -4,7 +4,9 @@ package shell
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,10 +45,12 @@ type Command struct {
 	// Unenforced has a sentence for each setting that will not hold.
 	Unenforced []string
 
-	script    string
-	writesGit bool
-	env       environment
-	policy    *policy
+	script string
+	// calls are set if ByRule is.
+	calls  [][]string
+	note   string
+	env    environment
+	policy *policy
 }
 
 // Prepare checks a request and decides how it would run. It changes nothing.
@@ -84,17 +88,32 @@ func (c *Command) applyRules() {
 		return
 	}
 	parsed, understood := parseScript(c.Text, nativeDialect)
-	if !understood {
+	if !understood || lendsGitAccess(parsed.calls) || c.namesOutside(parsed.calls) {
 		return
 	}
 	if uncovered := parsed.uncovered(c.Settings.AllowCommands); len(uncovered) > 0 {
 		c.SuggestedRule = suggestRule(uncovered)
 		return
 	}
-	if c.Sandbox == Bubblewrap && !canHideSecrets(c.Scope) {
+	if c.Sandbox == Bubblewrap && !c.canHideSecrets(parsed.calls) {
 		return
 	}
-	c.ByRule, c.script, c.writesGit = true, parsed.text, parsed.writesGit()
+	c.ByRule, c.script, c.calls = true, parsed.text, parsed.calls
+}
+
+// canHideSecrets is false too if git would take a hidden file for a changed one.
+func (c *Command) canHideSecrets(calls [][]string) bool {
+	strict := *c
+	strict.ByRule = true
+	found := survey(&strict)
+	if !found.complete || len(found.sensitive)+len(found.secrets) > maxHiddenPaths {
+		return false
+	}
+	if !slices.ContainsFunc(calls, isGit) {
+		return true
+	}
+	_, hidesTracked := sortSecrets(found.secrets)
+	return !hidesTracked
 }
 
 // Run runs the command, with stdin closed, until it exits or ctx ends, and then
@@ -112,7 +131,13 @@ func (c *Command) Run(ctx context.Context, stdout, stderr io.Writer, started fun
 			return 0, err
 		}
 	}
-	return c.run(ctx, stdout, stderr, started)
+	if exitCode, err = c.run(ctx, stdout, stderr, started); err != nil {
+		return exitCode, err
+	}
+	if c.noteAftermath(); c.ByRule && c.note != "" {
+		fmt.Fprintf(stderr, "\nstet: %s\n", c.note) // the output is all that a person sees of such a command
+	}
+	return exitCode, nil
 }
 
 func (c *Command) hasNetwork() bool { return c.Settings.Network && !c.ByRule }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -46,27 +47,50 @@ var surveyed struct {
 	listings map[string]listing
 }
 
-func canHideSecrets(scope *guard.Scope) bool {
-	found := survey(scope, true)
-	return found.complete && len(found.sensitive)+len(found.secrets) <= maxHiddenPaths
+// buildDirs hold what tools fetch and make. The repositories cloned there must be removable.
+var buildDirs = strings.Fields(".build .terraform .tox .venv _build _deps build target venv")
+
+// surveyRoots are the directories beyond the caller's own in which a command could find something to hide.
+func surveyRoots(c *Command) []string {
+	roots := slices.Clone(c.Scope.OwnerDirs())
+	if c.ByRule {
+		for _, folder := range c.Scope.Folders() {
+			if top := workTreeOf(folder); top != "" {
+				roots = append(roots, top)
+			}
+		}
+	}
+	return slices.DeleteFunc(roots, func(dir string) bool { return guard.RealPath(dir) != dir })
 }
 
-func survey(scope *guard.Scope, thorough bool) findings {
+// survey looks first where c can write, and then around that.
+func survey(c *Command) findings {
+	scope := c.Scope
 	surveyed.Lock()
 	defer surveyed.Unlock()
 	if !reflect.DeepEqual(surveyed.scope, scope) || len(surveyed.listings) > 2*thoroughSurveyDirs {
 		surveyed.scope, surveyed.listings = scope, map[string]listing{}
 	}
 	limit := quickSurveyDirs
-	if thorough {
+	if c.ByRule || len(c.Settings.DenyPaths) > 0 {
 		limit = thoroughSurveyDirs
 	}
 	var found findings
-	queue := workspaceDirs(scope)
-	for visited := 0; len(queue) > 0 && visited < limit; visited++ {
+	queue, around, seen := workspaceDirs(scope), surveyRoots(c), map[string]bool{}
+	if top := workTreeOf(c.Dir.Abs()); withinAny(queue, top) {
+		queue = append(queue, top)
+	}
+	for len(queue)+len(around) > 0 && len(seen) < limit {
+		if len(queue) == 0 {
+			queue, around = around, nil
+		}
 		dir := queue[0]
+		if queue = queue[1:]; seen[dir] {
+			continue
+		}
+		seen[dir] = true
 		listed := list(scope, dir)
-		queue = append(queue[1:], listed.subdirs...)
+		queue = append(queue, listed.subdirs...)
 		if listed.unreadable {
 			found.secrets = append(found.secrets, dir)
 		}
@@ -76,13 +100,23 @@ func survey(scope *guard.Scope, thorough bool) findings {
 				found.sensitive = append(found.sensitive, path)
 			case class&guard.Secret != 0 && !isDir(path):
 				found.secrets = append(found.secrets, path)
-			case class&guard.RunsCode != 0:
+			case class&guard.RunsCode != 0 && !isFetched(scope, path):
 				found.runsCode = append(found.runsCode, path)
 			}
 		}
 	}
-	found.complete = len(queue) == 0
+	found.complete = len(queue)+len(around) == 0
 	return found
+}
+
+// isFetched reports whether path is in a repository that lies below one of the workspace's buildDirs.
+func isFetched(scope *guard.Scope, path string) bool {
+	top := workTreeOf(filepath.Dir(path))
+	if !withinAny(scope.Folders(), filepath.Dir(top)) {
+		return false
+	}
+	parents := strings.Split(scope.Name(filepath.Dir(top)), "/")
+	return slices.ContainsFunc(parents, func(name string) bool { return slices.Contains(buildDirs, name) })
 }
 
 func list(scope *guard.Scope, dir string) listing {

@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 )
 
@@ -43,8 +44,10 @@ type Report struct {
 	Outcome        *Outcome
 	Stdout, Stderr string
 	Truncated      bool
-	// Hint is set if it failed and confinement looks like the cause.
+	// Hint is set if it failed, wholly or in part, and confinement looks like the cause.
 	Hint string
+	// Note is what a person should know about a command that has ended.
+	Note string
 }
 
 func newRun(ctx context.Context, id string, spec Spec) *Run {
@@ -164,8 +167,20 @@ func (r *Run) Look() Report {
 	report.Stdout, stdoutCut = r.stdout.take(&r.stdout.unread)
 	report.Stderr, stderrCut = r.stderr.take(&r.stderr.unread)
 	report.Truncated = stdoutCut || stderrCut
-	if report.Outcome != nil && report.Outcome.ExitCode != 0 {
-		report.Hint = r.spec.Command.Hint(report.Stdout + report.Stderr)
+	if report.Outcome == nil {
+		return report
+	}
+	command := r.spec.Command
+	report.Note = command.Note()
+	if report.Outcome.ExitCode == 0 {
+		// With 2>&1 the complaint is on stdout, where otherwise it is only some file's text.
+		complaints := report.Stderr
+		if strings.Contains(command.Text, "2>&1") {
+			complaints += report.Stdout
+		}
+		report.Hint = command.HintAfterSuccess(complaints)
+	} else {
+		report.Hint = command.Hint(report.Stdout + report.Stderr)
 	}
 	return report
 }

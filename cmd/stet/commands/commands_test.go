@@ -191,3 +191,26 @@ func TestAFloodLeavesMemoryFlat(t *testing.T) {
 	t.Logf("peak memory went from %d KiB to %d KiB over %s of output", before, peakKiB(), size)
 	s.expect(peakKiB()-before < 32<<10, before, peakKiB())
 }
+
+func TestAnUnreviewedCommandThatPlantsCodeIsReported(t *testing.T) {
+	s := newSidecar(t, object{"allow_commands": []string{"touch"}})
+	s.needs("bubblewrap")
+	got := s.run("touch .mcp.json")
+	s.expect(strings.Contains(got.SandboxNote, `".mcp.json"`), got)
+	stettest.WaitFor(s, "the editor is told", func() bool { return strings.Contains(s.heardSoFar(), "unreviewed command created") })
+	got = s.run("touch other")
+	s.expect(got.SandboxNote == "" && got.Stderr == "", got)
+}
+
+func TestAPartialCheckoutIsNotTakenForSuccess(t *testing.T) {
+	s := newSidecar(t, object{"auto_approve": "all"})
+	s.needs("bubblewrap")
+	setUp := s.call("run_command", object{"unsandboxed": true, "command": `git init -q -b main && git config user.name a && git config user.email a@example.com &&
+		mkdir .vscode && echo 1 >.vscode/a && git add . && git commit -qm 1 && git checkout -qb next && echo 2 >.vscode/a && git commit -qam 2`})
+	got := s.call("commit", object{"id": setUp.Proposal.ID})
+	s.expect(*got.ExitCode == 0, got)
+	got = s.run("git checkout main")
+	s.expect(strings.Contains(got.Hint, "unsandboxed") && (*got.ExitCode != 0 || strings.Contains(got.Hint, "git checkout -- PATH")), got)
+	got = s.run("echo Read-only file system")
+	s.expect(got.Hint == "", got)
+}

@@ -26,6 +26,7 @@ type answer struct {
 	Status, Sandbox, Stdout, Stderr, Hint string
 	Running, Truncated, Stopped           bool
 	JobID                                 string   `json:"job_id"`
+	SandboxNote                           string   `json:"sandbox_note"`
 	WorkingDir                            string   `json:"working_dir"`
 	ExitCode                              *int     `json:"exit_code"`
 	TimedOut                              bool     `json:"timed_out"`

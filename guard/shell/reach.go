@@ -1,0 +1,77 @@
+package shell
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"stet/guard"
+)
+
+// maxStartingDirs bounds the directories that a chain's relative paths are tried from.
+const maxStartingDirs = 16
+
+// namesOutside reports whether an argument is an existing path outside the caller's workspace.
+func (c *Command) namesOutside(calls [][]string) bool {
+	inside, starts := workspaceDirs(c.Scope), []string{c.Dir.Abs()}
+	for _, call := range calls {
+		if call[0] == "cd" && (len(call) != 2 || strings.HasPrefix(call[1], "-")) {
+			return true
+		}
+		for i, word := range call[1:] {
+			for _, named := range pathsNamedBy(word, starts) {
+				if !withinAny(inside, named) && named != "/dev/null" {
+					return true
+				}
+				if movesThere := call[i] == "cd" || call[i] == "-C"; movesThere && !slices.Contains(starts, named) {
+					starts = append(starts, named)
+				}
+			}
+			if len(starts) > maxStartingDirs {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// pathsNamedBy reads word as a path, as --option=path and as -opath.
+func pathsNamedBy(word string, starts []string) (paths []string) {
+	_, value, _ := strings.Cut(word, "=")
+	spellings := []string{word, value}
+	if len(word) > 2 && word[0] == '-' {
+		spellings = append(spellings, word[2:])
+	}
+	for _, spelled := range spellings {
+		for _, start := range starts {
+			whole := spelled
+			if !filepath.IsAbs(spelled) {
+				whole = start + string(filepath.Separator) + spelled // not Join, which would take link/.. away
+			}
+			if spelled != "" && exists(whole) {
+				paths = append(paths, guard.RealPath(whole))
+			}
+		}
+	}
+	return paths
+}
+
+var (
+	gitQueries = strings.Fields("blame describe diff grep log ls-files rev-parse shortlog show status")
+	// gitCompanions write no file and run no code, so they may share a chain in which .git is writable.
+	gitCompanions = strings.Fields("cat cd echo grep head ls pwd tail true wc")
+)
+
+func isGit(call []string) bool { return path.Base(call[0]) == "git" }
+
+func writesGit(calls [][]string) bool {
+	return slices.ContainsFunc(calls, func(call []string) bool {
+		return isGit(call) && len(call) > 1 && !slices.Contains(gitQueries, call[1])
+	})
+}
+
+// lendsGitAccess reports whether another program would gain a git command's right to write in .git.
+func lendsGitAccess(calls [][]string) bool {
+	return writesGit(calls) && slices.ContainsFunc(calls, func(call []string) bool { return !isGit(call) && !slices.Contains(gitCompanions, call[0]) })
+}
