@@ -62,10 +62,10 @@ func (s *Scope) Classify(abs string) Class {
 // that have judged its parents. Secret applies to files, not to what a directory holds.
 func (s *Scope) ClassifyEntry(abs string) Class {
 	dir, name := filepath.Split(abs)
-	name = fold(name)
+	name = Fold(name)
 	parent := ""
 	if name == "workflows" || len(name) > uuidPrefixBytes && name[uuidPrefixBytes-1] == '-' {
-		parent = fold(filepath.Base(dir))
+		parent = Fold(filepath.Base(dir))
 	}
 	if parent == TrashName && len(name) > uuidPrefixBytes {
 		name = name[uuidPrefixBytes:]
@@ -102,9 +102,9 @@ func (s *Scope) isDenied(abs string) bool {
 	if len(s.denied) == 0 {
 		return false
 	}
-	folded := fold(filepath.ToSlash(abs))
+	folded := Fold(filepath.ToSlash(abs))
 	if folder := holder(s.ownerDirs, abs); folder == "" || folder != abs {
-		inFolder := strings.TrimPrefix(fold(filepath.ToSlash(abs[len(folder):])), "/")
+		inFolder := strings.TrimPrefix(Fold(filepath.ToSlash(abs[len(folder):])), "/")
 		for _, pattern := range s.denied {
 			if doublestar.MatchUnvalidated("**/"+strings.TrimPrefix(pattern, "/"), inFolder) {
 				return true
@@ -114,8 +114,8 @@ func (s *Scope) isDenied(abs string) bool {
 	return slices.ContainsFunc(s.denied, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, folded) })
 }
 
-// fold gives the one spelling of names that a case-insensitive file system treats as equal.
-func fold(name string) string {
+// Fold gives the one spelling of names that a case-insensitive file system treats as equal.
+func Fold(name string) string {
 	for i := range len(name) {
 		if name[i] >= 0x80 {
 			return strings.ToLower(strings.ToUpper(norm.NFC.String(name)))

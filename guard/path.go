@@ -81,6 +81,13 @@ func (p Path) Lstat() (fs.FileInfo, error) {
 	return info, nil
 }
 
+// SameFile reports whether p exists and abs is another name for it.
+func (p Path) SameFile(abs string) bool {
+	mine, err := exact.Lstat(p.abs)
+	other, otherErr := exact.Lstat(abs)
+	return err == nil && otherErr == nil && os.SameFile(mine, other)
+}
+
 // Open opens a regular file for reading.
 func (p Path) Open() (*os.File, fs.FileInfo, error) {
 	file, err := exact.Open(p.abs, os.O_RDONLY, 0)

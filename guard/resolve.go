@@ -144,8 +144,9 @@ func followLinks(abs string, keepLast bool) (string, error) {
 	return storedEntrySpelling(resolved, keepLast), nil
 }
 
+// storedEntrySpelling leaves an entry's own name as given, unless it may be a short name, so that a rename can change its letter case.
 func storedEntrySpelling(abs string, keepLast bool) string {
-	if info, err := os.Lstat(abs); keepLast && err == nil && info.Mode()&fs.ModeSymlink != 0 {
+	if info, err := os.Lstat(abs); keepLast && err == nil && (info.Mode()&fs.ModeSymlink != 0 || !strings.Contains(filepath.Base(abs), "~")) {
 		return filepath.Join(storedSpelling(filepath.Dir(abs)), filepath.Base(abs))
 	}
 	return storedSpelling(abs)

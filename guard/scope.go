@@ -67,7 +67,7 @@ func (s *Scope) adopt(chosen settings.Settings) {
 			spellings = append(spellings, RealPath(pattern))
 		}
 		for _, spelling := range spellings {
-			s.denied = append(s.denied, fold(filepath.ToSlash(filepath.Clean(spelling))))
+			s.denied = append(s.denied, Fold(filepath.ToSlash(filepath.Clean(spelling))))
 		}
 	}
 }
@@ -89,11 +89,11 @@ func ResolveFolder(dir string) (string, error) {
 	return abs, nil
 }
 
-// TooBroad reports whether a resolved folder is the home directory or holds it.
-// Such a folder is a workspace only when the user names it.
+// TooBroad reports whether a resolved folder is the home directory, the top of a volume, or one
+// such as /home that holds every user's. It is a workspace only when the user names it.
 func TooBroad(folder string) bool {
-	home := settings.Home()
-	return filepath.Dir(folder) == folder || home != "" && Within(folder, RealPath(home))
+	parent, home := filepath.Dir(folder), RealPath(settings.Home())
+	return parent == folder || folder == home || folder == filepath.Dir(home) && parent == filepath.Dir(parent)
 }
 
 // Root is where relative paths start.

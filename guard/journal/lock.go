@@ -8,11 +8,9 @@ import (
 	"hash/crc32"
 	"io/fs"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/gofrs/flock"
-	"golang.org/x/text/unicode/norm"
 
 	"stet/guard"
 	"stet/guard/fault"
@@ -24,7 +22,7 @@ const stripeCount = 256
 type stripeSet [stripeCount / 8]byte
 
 func (s *stripeSet) add(abs string) {
-	stripe := crc32.ChecksumIEEE([]byte(pathKey(abs))) % stripeCount
+	stripe := crc32.ChecksumIEEE([]byte(guard.Fold(abs))) % stripeCount
 	s[stripe/8] |= 1 << (stripe % 8)
 }
 
@@ -51,9 +49,6 @@ func (s stripeSet) overlaps(other stripeSet) bool {
 }
 
 func (s stripeSet) String() string { return hex.EncodeToString(s[:]) }
-
-// pathKey is equal for paths that some file system takes for the same file.
-func pathKey(abs string) string { return strings.ToLower(norm.NFC.String(abs)) }
 
 // Lock waits until no other goroutine or process holds any of paths, and then
 // finishes the recovery of any interrupted transaction on them. Commit needs the

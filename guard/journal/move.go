@@ -17,7 +17,7 @@ func (r *run) planMove(s *step) error {
 		return err
 	}
 	err := r.planVacancy(s)
-	if errors.Is(err, fs.ErrExist) && s.Path != s.To && pathKey(s.path()) == pathKey(s.target()) {
+	if errors.Is(err, fs.ErrExist) && s.Path != s.To && guard.Fold(s.path()) == guard.Fold(s.target()) {
 		// If no entry is spelled like the target, the system has found the source under that name.
 		if spelled, listErr := r.isSpelled(s.target()); !spelled && listErr == nil {
 			s.progress.CaseOnly, err = true, nil

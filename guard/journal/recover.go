@@ -102,9 +102,9 @@ func (j *Journal) recoverUnder(ctx context.Context, held stripeSet, paths []guar
 func (r *record) touchesAny(paths []guard.Path) bool {
 	touched := map[string]bool{}
 	for _, s := range r.steps {
-		touched[pathKey(s.path())], touched[pathKey(s.target())] = true, true
+		touched[guard.Fold(s.path())], touched[guard.Fold(s.target())] = true, true
 	}
-	return slices.ContainsFunc(paths, func(path guard.Path) bool { return touched[pathKey(path.Abs())] })
+	return slices.ContainsFunc(paths, func(path guard.Path) bool { return touched[guard.Fold(path.Abs())] })
 }
 
 // recoverDead needs no lock on the transaction's other files: whoever locks one of them comes here first.

@@ -1,6 +1,10 @@
 package journal
 
-import "path/filepath"
+import (
+	"path/filepath"
+
+	"stet/guard"
+)
 
 // schedule splits steps into rounds. A step comes after every earlier step that
 // touches its path, a path above it or a path below it.
@@ -21,10 +25,10 @@ func schedule(steps []*step) [][]*step {
 			continue
 		}
 		for _, path := range s.paths() {
-			numbers[i] = max(numbers[i], lastRoundAround(pathKey(path))+1)
+			numbers[i] = max(numbers[i], lastRoundAround(guard.Fold(path))+1)
 		}
 		for _, path := range s.paths() {
-			key := pathKey(path)
+			key := guard.Fold(path)
 			lastAt[key] = numbers[i]
 			for _, dir := range ancestors(key) {
 				lastBelow[dir] = max(lastBelow[dir], numbers[i])
@@ -40,7 +44,7 @@ func schedule(steps []*step) [][]*step {
 		case s.Kind == Buffer:
 		case s.Kind != Append:
 			rounds[numbers[i]-1] = append(rounds[numbers[i]-1], s)
-		case lastRoundAround(pathKey(s.path())) == numbers[i]:
+		case lastRoundAround(guard.Fold(s.path())) == numbers[i]:
 			appends[count-1] = append(appends[count-1], s)
 		default:
 			appends[numbers[i]-1] = append(appends[numbers[i]-1], s)

@@ -34,8 +34,9 @@ type Buffer struct {
 
 // Workspace tracks the editor's buffers. The zero value has none.
 type Workspace struct {
-	mu       sync.RWMutex
-	byID     map[string]*Buffer
+	mu   sync.RWMutex
+	byID map[string]*Buffer
+	// byPath has folded paths as keys.
 	byPath   map[string][]*Buffer
 	watchers map[*watcher]bool
 }
@@ -76,7 +77,8 @@ func (w *Workspace) put(buffer Buffer) {
 	}
 	w.forget(buffer.ID)
 	w.byID[buffer.ID] = &buffer
-	w.byPath[buffer.Path.Abs()] = append(w.byPath[buffer.Path.Abs()], &buffer)
+	key := guard.Fold(buffer.Path.Abs())
+	w.byPath[key] = append(w.byPath[key], &buffer)
 	for watcher := range w.watchers {
 		if watcher.id == buffer.ID {
 			watcher.onChange(buffer.Text)
@@ -97,9 +99,9 @@ func (w *Workspace) forget(id string) {
 		return
 	}
 	delete(w.byID, id)
-	abs := old.Path.Abs()
-	if w.byPath[abs] = slices.DeleteFunc(slices.Clone(w.byPath[abs]), func(b *Buffer) bool { return b == old }); len(w.byPath[abs]) == 0 {
-		delete(w.byPath, abs)
+	key := guard.Fold(old.Path.Abs())
+	if w.byPath[key] = slices.DeleteFunc(slices.Clone(w.byPath[key]), func(b *Buffer) bool { return b == old }); len(w.byPath[key]) == 0 {
+		delete(w.byPath, key)
 	}
 }
 
@@ -129,8 +131,10 @@ func (w *Workspace) ByID(id string) *Buffer {
 // BuffersOf returns a file's buffers. There are several if it is open through links.
 func (w *Workspace) BuffersOf(abs string) []*Buffer {
 	w.mu.RLock()
-	defer w.mu.RUnlock()
-	return w.byPath[abs]
+	alike := slices.Clone(w.byPath[guard.Fold(abs)])
+	w.mu.RUnlock()
+	// Whether two spellings are one file is for the file system to say.
+	return slices.DeleteFunc(alike, func(buffer *Buffer) bool { return buffer.Path.Abs() != abs && !buffer.Path.SameFile(abs) })
 }
 
 // BufferOf returns a file's buffer, a modified one for choice, or nil.
