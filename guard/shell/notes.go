@@ -2,6 +2,7 @@ package shell
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -14,7 +15,7 @@ const maxNamedPaths = 10
 func (c *Command) Note() string { return c.note }
 
 // noteAftermath covers what mounts cannot: a path that did not exist, and git's view of a hidden one.
-func (c *Command) noteAftermath() {
+func (c *Command) noteAftermath(stderr io.Writer) {
 	if c.Sandbox != Bubblewrap {
 		return
 	}
@@ -24,6 +25,7 @@ func (c *Command) noteAftermath() {
 		if len(made) > 0 {
 			sentences = append(sentences, "This unreviewed command created "+c.nameSome(made)+
 				", which other programs may run with no sandbox. A person should look before they do.")
+			fmt.Fprintf(stderr, "\nstet: %s\n", sentences[0]) // the output is all that a person sees of such a command
 		}
 	}
 	if slices.Contains(strings.Fields(c.Text), "git") {

@@ -4,7 +4,6 @@ package shell
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -134,9 +133,7 @@ func (c *Command) Run(ctx context.Context, stdout, stderr io.Writer, started fun
 	if exitCode, err = c.run(ctx, stdout, stderr, started); err != nil {
 		return exitCode, err
 	}
-	if c.noteAftermath(); c.ByRule && c.note != "" {
-		fmt.Fprintf(stderr, "\nstet: %s\n", c.note) // the output is all that a person sees of such a command
-	}
+	c.noteAftermath(stderr)
 	return exitCode, nil
 }
 
