@@ -8,7 +8,6 @@ import lifecycle from "./scenarios/lifecycle.mjs";
 import review from "./scenarios/review.mjs";
 
 const editor = new Editor();
-let callTool;
 
 before(async () => {
   await editor.start({
@@ -18,15 +17,13 @@ before(async () => {
   });
   await editor.openView();
   await editor.photograph("empty");
-  callTool = await editor.assistant("agent");
 });
 
 after(() => editor.stop());
 
 function scenario(name, run) {
   test(name, async () => {
-    const leftovers = new AbortController();
-    const call = (tool, args, signal = leftovers.signal) => callTool(tool, args, signal);
+    const call = await editor.assistant("agent");
     try {
       await run({
         editor,
@@ -47,7 +44,8 @@ function scenario(name, run) {
       await editor.photograph(`failed ${name}`);
       throw error;
     } finally {
-      leftovers.abort();
+      // A disconnect withdraws whatever still waits, so one failure cannot spread.
+      await call.close();
       await editor.press("Escape");
       await becomes(() => editor.status.filter({ hasText: "to review" }).count(), 0);
       await editor.probe("reset");

@@ -112,8 +112,11 @@ export class Editor {
       stdio: ["ignore", "pipe", "ignore"],
     });
     const exited = once(server, "exit");
+    const kill = () => server.exitCode === null && process.kill(-server.pid, "SIGKILL");
+    process.once("exit", kill);
     this.#cleanups.push(async () => {
-      if (server.exitCode === null) process.kill(-server.pid, "SIGKILL");
+      process.off("exit", kill);
+      kill();
       await exited;
     });
     return new Promise((resolve, reject) => {
@@ -125,12 +128,12 @@ export class Editor {
     });
   }
 
-  /** Starts an MCP client with only HOME and PATH, as hosts do. Returns a function that calls a tool. */
+  /** Starts an MCP client with only HOME and PATH, as hosts do. Returns a function that calls a tool; its `close` disconnects. */
   async assistant(name, server = { command: this.binary, args: ["mcp"] }) {
     const client = new Client({ name, version: "1" });
     await client.connect(new StdioClientTransport({ ...server, cwd: this.root, env: this.env }));
     this.#cleanups.push(() => client.close());
-    return async (tool, args, signal) => {
+    const call = async (tool, args, signal) => {
       try {
         const result = await client.callTool({ name: tool, arguments: args }, undefined, { signal });
         return { failed: !!result.isError, text: result.content.map((part) => part.text).join("\n") };
@@ -138,6 +141,7 @@ export class Editor {
         return { failed: true, text: error.message };
       }
     };
+    return Object.assign(call, { close: () => client.close() });
   }
 
   /** Runs one of the actions in probe/probe.cjs. */
@@ -216,13 +220,19 @@ export class Editor {
     await this.rightSide.locator(".monaco-editor.focused").waitFor();
   }
 
-  /** Types at the end of the right side's line that holds `line`. */
-  async amend(line, addition) {
+  /** Puts the cursor on the right side's line that holds `line`. */
+  async clickLine(line) {
     // The buttons push the lines down as they appear.
     await this.lens("Approve").waitFor();
     await this.rightSide
       .locator(".view-lines[data-mprt] .view-line", { hasText: line })
       .click({ position: { x: 2, y: 5 } });
+    await this.rightSide.locator(".monaco-editor.focused").waitFor();
+  }
+
+  /** Types at the end of that line. */
+  async amend(line, addition) {
+    await this.clickLine(line);
     await this.press("End");
     await this.page.keyboard.type(addition);
     await this.lens("Discard my edits").waitFor();

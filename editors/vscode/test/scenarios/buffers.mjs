@@ -44,7 +44,7 @@ export default function (scenario) {
       await becomes(() => editor.probe("tabs"), ["modified.txt"]);
 
       const second = patch("modified.txt", "unsaved", "stored");
-      await editor.rightSide.getByText("stored").click();
+      await editor.clickLine("stored");
       await editor.press("Shift+Alt+Enter");
       await succeeds(second);
       assert.equal(editor.read("modified.txt"), "A\nstored");
@@ -124,7 +124,7 @@ export default function (scenario) {
   scenario("a file with a lone CR cannot be amended, and keeps it", async ({ editor, patch, succeeds }) => {
     editor.write("lone-cr.txt", "a\rb\nc\n");
     const reply = patch("lone-cr.txt", "c", "C");
-    await editor.rightSide.getByText("C", { exact: true }).click();
+    await editor.clickLine(/C/);
     await editor.press("x", "Alt+Enter");
     await succeeds(reply);
     assert.equal(editor.read("lone-cr.txt"), "a\rb\nC\n");

@@ -67,7 +67,7 @@ export default function (scenario) {
       editor.write("long.txt", long);
       const reply = call("write_file", { path: "long.txt", content: shout(long, "line 300", "line 305") });
       await editor.lens("Drop hunk 2/2").waitFor();
-      await editor.rightSide.getByText(/LINE\s305/).click();
+      await editor.clickLine(/LINE\s305/);
       await editor.press("Alt+k");
       await editor.lens("Bring back hunk 2/2").waitFor();
       await editor.lens("Approve").click();
@@ -151,7 +151,7 @@ export default function (scenario) {
       replies.push(patch(`${name}.txt`, "five", name));
       await editor.status.getByText(`${position + 1} to review`).waitFor();
     }
-    await editor.rightSide.getByText("first").click();
+    await editor.clickLine("first");
     await editor.press("Shift+Alt+n");
     await editor.rightSide.getByText("second").waitFor();
     await holdApproveKey(editor);
@@ -167,7 +167,7 @@ export default function (scenario) {
   scenario("a held key does not run the command that comes next", async ({ editor, call, patch, succeeds }) => {
     editor.write("held.txt", numbers);
     const reply = patch("held.txt", "five", "FIVE");
-    await editor.rightSide.getByText("FIVE", { exact: true }).click();
+    await editor.clickLine("FIVE");
     void call("run_command", { command: "touch unread" });
     await editor.status.getByText("2 to review").waitFor();
     await holdApproveKey(editor);
