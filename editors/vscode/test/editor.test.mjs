@@ -9,6 +9,13 @@ import review from "./scenarios/review.mjs";
 
 const editor = new Editor();
 
+// A run takes under two minutes. One that hangs, or in which every scenario waits out its patience, must still end.
+const runLimitMs = 360_000;
+setTimeout(() => {
+  console.error(`The run did not end within ${runLimitMs / 1000} seconds.`);
+  process.exit(1);
+}, runLimitMs).unref();
+
 before(async () => {
   await editor.start({
     settings: { "files.watcherExclude": { "**/unwatched/**": true }, "stet.scopePolicy": "approve_outside" },
