@@ -89,11 +89,16 @@ func ResolveFolder(dir string) (string, error) {
 	return abs, nil
 }
 
-// TooBroad reports whether a resolved folder is the home directory, the top of a volume, or one
-// such as /home that holds every user's. It is a workspace only when the user names it.
+// TooBroad reports whether a resolved folder is the home directory or holds it.
+// Merely starting in such a folder does not make it a workspace.
 func TooBroad(folder string) bool {
-	parent, home := filepath.Dir(folder), RealPath(settings.Home())
-	return parent == folder || folder == home || folder == filepath.Dir(home) && parent == filepath.Dir(parent)
+	return IsHomeOrTop(folder) || settings.Home() != "" && Within(folder, RealPath(settings.Home()))
+}
+
+// IsHomeOrTop reports whether a resolved folder is the home directory or the top of a volume.
+// Not even opening it in an editor makes it a workspace.
+func IsHomeOrTop(folder string) bool {
+	return filepath.Dir(folder) == folder || folder == RealPath(settings.Home())
 }
 
 // Root is where relative paths start.

@@ -27,12 +27,13 @@ func (c *configuration) name() string {
 
 // firstConfiguration settles the workspace and the settings from what the owner, the flags and the user's file say.
 func (s *sidecar) firstConfiguration(folders []string, fromOwner settings.Overrides) error {
+	tooBroad := guard.IsHomeOrTop
 	if len(folders) == 0 {
-		folders = []string{cmp.Or(s.options.Root, ".")}
+		folders, tooBroad = []string{cmp.Or(s.options.Root, ".")}, guard.TooBroad
 	}
 	for i, folder := range folders {
 		var err error
-		if folders[i], err = s.admitFolder(folder); err != nil {
+		if folders[i], err = s.admitFolder(folder, tooBroad); err != nil {
 			return err
 		}
 	}
@@ -48,10 +49,10 @@ func (s *sidecar) firstConfiguration(folders []string, fromOwner settings.Overri
 	return s.adopt(folders, chosen)
 }
 
-// admitFolder resolves a workspace folder, and refuses one that holds the home directory unless the user named it.
-func (s *sidecar) admitFolder(folder string) (string, error) {
+// admitFolder resolves a workspace folder, and refuses one that is too broad unless the user named it.
+func (s *sidecar) admitFolder(folder string, tooBroad func(string) bool) (string, error) {
 	resolved, err := guard.ResolveFolder(folder)
-	if err != nil || !guard.TooBroad(resolved) {
+	if err != nil || !tooBroad(resolved) {
 		return resolved, err
 	}
 	flagged, _ := guard.ResolveFolder(s.options.Root)

@@ -169,7 +169,7 @@ func (s *sidecar) changeFolders(raw []byte) error {
 			folders = slices.DeleteFunc(folders, func(kept string) bool { return kept == guard.RealPath(folder) })
 		}
 		for _, folder := range added {
-			if resolved, err := s.admitFolder(folder); err != nil {
+			if resolved, err := s.admitFolder(folder, guard.IsHomeOrTop); err != nil {
 				s.warnOwner(err.Error())
 			} else if !slices.Contains(folders, resolved) {
 				folders = append(folders, resolved)

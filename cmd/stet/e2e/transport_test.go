@@ -156,6 +156,13 @@ func TestSeveralFoldersAreInScope(t *testing.T) {
 	e.ask("list_directory", object{"path": "../second"}).has(t, `{"code":"outside_workspace"}`)
 }
 
+func TestAnEditorMayOpenAFolderThatHoldsTheHomeDirectory(t *testing.T) {
+	t.Parallel()
+	machine := stettest.NewMachine(t)
+	e := openEditor(machine, client.Owner{Folders: []string{machine.Base}})
+	e.ask("list_directory", object{"path": "home/.local/state"}).has(t, `{"entries":[]}`)
+}
+
 func TestTheUsersSettingsApplyPerWorkspace(t *testing.T) {
 	t.Parallel()
 	machine := stettest.NewMachine(t)
