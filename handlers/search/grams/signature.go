@@ -99,7 +99,7 @@ func (s *Signer) sign(folded []byte) []uint64 {
 }
 
 func mark(seen *[1 << maxWidthLog]byte, text []byte) {
-	at := markByVectors(seen, text)
+	at := 0
 	// A word holds five grams.
 	for ; at+13 <= len(text); at += 10 {
 		run := (*[13]byte)(text[at:])

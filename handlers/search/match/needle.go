@@ -1,6 +1,7 @@
 package match
 
 import (
+	"bytes"
 	"math/bits"
 	"strings"
 	"unicode"
@@ -15,7 +16,7 @@ type needle struct {
 }
 
 // probes are the three bytes of a needle that are tested first, many positions
-// at a time. The assembly depends on this layout.
+// at a time.
 type probes struct {
 	offsets       [3]int
 	values, masks [3]byte
@@ -109,21 +110,41 @@ func (n *needle) matches(text []byte) bool {
 	return true
 }
 
-// firstByWords returns the first of starts offsets at which every probe matches, or starts.
-func (p *probes) firstByWords(text []byte, starts int) int {
-	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+// first returns the first of starts offsets at which every probe matches, or starts.
+func (p *probes) first(text []byte, starts int) int {
+	// The library finds one byte far faster than words can, for as long as that byte proves rare.
+	const freeMisses, bytesPerMiss = 8, 48
 	a, b, c := text[p.offsets[0]:][:starts], text[p.offsets[1]:][:starts], text[p.offsets[2]:][:starts]
-	maskA, maskB, maskC := ones*uint64(p.masks[0]), ones*uint64(p.masks[1]), ones*uint64(p.masks[2])
-	valueA, valueB, valueC := ones*uint64(p.values[0]), ones*uint64(p.values[1]), ones*uint64(p.values[2])
+	othersMatch := func(at int) bool { return b[at]|p.masks[1] == p.values[1] && c[at]|p.masks[2] == p.values[2] }
 	at := 0
-	for ; at+8 <= starts; at += 8 {
-		differs := ((word(a[at:]) | maskA) ^ valueA) | ((word(b[at:]) | maskB) ^ valueB) | ((word(c[at:]) | maskC) ^ valueC)
-		if zeroBytes := (differs - ones) &^ differs & highBits; zeroBytes != 0 {
-			return at + bits.TrailingZeros64(zeroBytes)/8
+	for misses := 0; p.masks[0] == 0 && misses < freeMisses+at/bytesPerMiss; misses, at = misses+1, at+1 {
+		skipped := bytes.IndexByte(a[at:], p.values[0])
+		if skipped < 0 {
+			return starts
+		}
+		if at += skipped; othersMatch(at) {
+			return at
 		}
 	}
-	for ; at < starts; at++ {
-		if a[at]|p.masks[0] == p.values[0] && b[at]|p.masks[1] == p.values[1] && c[at]|p.masks[2] == p.values[2] {
+	at += p.skipWords(a[at:], b[at:], c[at:])
+	for at < starts && (a[at]|p.masks[0] != p.values[0] || !othersMatch(at)) {
+		at++
+	}
+	return at
+}
+
+// skipWords passes over whole strides in which the probes match nowhere.
+func (p *probes) skipWords(a, b, c []byte) (at int) {
+	const stride, ones, highBits = 32, 0x0101010101010101, 0x8080808080808080
+	maskA, maskB, maskC := ones*uint64(p.masks[0]), ones*uint64(p.masks[1]), ones*uint64(p.masks[2])
+	valueA, valueB, valueC := ones*uint64(p.values[0]), ones*uint64(p.values[1]), ones*uint64(p.values[2])
+	zeroBytes := func(a, b, c []byte) uint64 {
+		differs := ((word(a) | maskA) ^ valueA) | ((word(b) | maskB) ^ valueB) | ((word(c) | maskC) ^ valueC)
+		return (differs - ones) &^ differs
+	}
+	for ; at+stride <= len(a); at += stride {
+		x, y, z := (*[stride]byte)(a[at:]), (*[stride]byte)(b[at:]), (*[stride]byte)(c[at:])
+		if (zeroBytes(x[:], y[:], z[:])|zeroBytes(x[8:], y[8:], z[8:])|zeroBytes(x[16:], y[16:], z[16:])|zeroBytes(x[24:], y[24:], z[24:]))&highBits != 0 {
 			break
 		}
 	}

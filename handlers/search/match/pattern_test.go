@@ -116,15 +116,15 @@ func TestALongLineIsLocatedInOnePass(t *testing.T) {
 	}
 }
 
-func TestVectorAndWordProbesAgreeAtEveryOffset(t *testing.T) {
+func TestProbesFindEveryOffset(t *testing.T) {
 	n, _, _ := newNeedle("needle", true)
 	for size := len(n.values); size < 140; size++ {
 		starts := size - len(n.values) + 1
 		for want := range starts + 1 {
 			// The needle that only fits past the end must not be seen.
 			text := append(bytes.Repeat([]byte("."), want), "NeEdLe"+strings.Repeat(".", size)...)[:size]
-			if fast, portable := n.probes.first(text, starts), n.probes.firstByWords(text, starts); fast != want || portable != want {
-				t.Fatalf("in %q: got %d and %d, want %d", text, fast, portable, want)
+			if got := n.probes.first(text, starts); got != want {
+				t.Fatalf("got %d of %d starts, want %d", got, starts, want)
 			}
 		}
 	}

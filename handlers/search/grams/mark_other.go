@@ -1,5 +1,0 @@
-//go:build !amd64
-
-package grams
-
-func markByVectors(*[1 << maxWidthLog]byte, []byte) (grams int) { return 0 }
