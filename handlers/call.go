@@ -30,6 +30,8 @@ type Call struct {
 	*change.Caller
 	// Memory lasts as long as the caller's connection.
 	Memory *Memory
+	// BeforeSlowWork, if set, is told that a read will take long enough for other calls to go ahead.
+	BeforeSlowWork func()
 
 	reading bool
 	// approved holds the paths that a person let this call read.
@@ -141,6 +143,7 @@ func (c *Call) Run(ctx context.Context, tool *Tool, arguments []byte) (result an
 // planRead proposes to run a reading tool again, with the paths it stopped at approved.
 func (c *Call) planRead(tool *Tool, arguments []byte) *change.Plan {
 	again := *c
+	again.BeforeSlowWork = nil
 	again.approved, arguments = c.paths, slices.Clone(arguments)
 	return &change.Plan{
 		Title: "Read " + c.paths[len(c.paths)-1].String() + " with " + tool.Name, Paths: c.paths,

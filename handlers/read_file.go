@@ -93,6 +93,9 @@ func readFile(ctx context.Context, call *Call, args *readFileArguments) (any, er
 		return nil, err
 	}
 	defer stream.Close()
+	if stream.Size > maxContentBytes && call.BeforeSlowWork != nil {
+		call.BeforeSlowWork()
+	}
 	bare := args.Offset == nil && args.Limit == nil && args.Tail == nil && args.MaxBytes == nil && args.Search == "" && args.Cursor == ""
 	result := &readFileResult{Path: path.String(), Size: stream.Size, Binary: stream.Binary, Unsaved: stream.Unsaved}
 	switch {

@@ -45,7 +45,9 @@ func (s *sidecar) serveAssistant(transport net.Conn) {
 	var attached atomic.Pointer[session]
 	var conn *rpc.Conn
 	conn = rpc.New(impatient{transport}, rpc.Options{
-		Lines: true, InOrder: func(method string) bool { return method == wire.Attach },
+		Lines: true,
+		// Handing a small read to another thread costs a fifth of its time. It steps aside if it proves slow.
+		InOrder: func(method string) bool { return method == wire.Attach || method == wire.ToolPrefix+"read_file" },
 		OnCall: func(ctx context.Context, method string, params []byte) (any, error) {
 			switch assistant := attached.Load(); {
 			case assistant != nil:

@@ -11,6 +11,7 @@ import (
 	"stet/handlers"
 	"stet/handlers/change"
 	"stet/server/calllog"
+	"stet/server/rpc"
 	"stet/server/wire"
 )
 
@@ -30,6 +31,7 @@ type toolCall struct {
 
 func (c *session) callTool(ctx context.Context, caller *change.Caller, tool *handlers.Tool, params []byte) (any, error) {
 	t := &toolCall{session: c, tool: tool, started: time.Now(), call: handlers.Call{Service: &c.service, Caller: caller, Memory: &c.memory}}
+	t.call.BeforeSlowWork = func() { rpc.StepAside(ctx) }
 	for attempt := 1; ; attempt++ {
 		result, plan, err := t.run(ctx, params)
 		if plan == nil {
@@ -40,6 +42,7 @@ func (c *session) callTool(ctx context.Context, caller *change.Caller, tool *han
 			return t.finish(encoded, err, "", "")
 		}
 		progress := c.progress(progressToken(params), titleForCaller(plan, tool.Name))
+		rpc.StepAside(ctx)
 		proposal := &change.Proposal{Plan: plan, Tool: tool.Name, Caller: caller, CallerNow: c.caller, Wanted: context.Background()}
 		setting := plan.ApprovedBy(caller.Settings)
 		if setting == "" {

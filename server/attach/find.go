@@ -67,5 +67,5 @@ func Dial(ctx context.Context, socket string) (net.Conn, error) {
 		_ = conn.Close()
 		return nil, err
 	}
-	return conn, nil
+	return eager(conn), nil
 }

@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -28,14 +30,14 @@ const (
 	windDownPeriod = 500 * time.Millisecond
 )
 
-// Handler answers a call, or takes a notification and returns nothing. params is valid until it returns.
+// Handler answers a call, or takes a notification and returns nothing. params is valid until it returns or steps aside.
 type Handler func(ctx context.Context, method string, params []byte) (any, error)
 
 // Options configures a connection.
 type Options struct {
 	// Lines frames one message a line, in place of LSP's headers.
 	Lines bool
-	// OnCall runs concurrently, except for the methods that InOrder names.
+	// OnCall runs concurrently, except for the methods that InOrder names, until they StepAside.
 	OnCall  Handler
 	InOrder func(method string) bool
 	// OnNotification runs on the read loop, so it must not wait for the peer.
@@ -60,17 +62,18 @@ type Conn struct {
 	done     chan struct{}
 	ending   sync.Once
 
-	mu        sync.Mutex
-	cancels   map[jsonrpc2.ID]context.CancelFunc
-	openCalls int
+	mu      sync.Mutex
+	cancels map[jsonrpc2.ID]context.CancelFunc
+	// open maps each call's signal, that its answer is written, to the size of its params.
+	open      map[<-chan struct{}]int
 	openBytes int
-	// unanswered counts calls until their answer is written, which is after their handler returns.
-	unanswered sync.WaitGroup
+	// returned lists the open calls whose handlers are done.
+	returned []<-chan struct{}
 }
 
 // New prepares a connection. Start makes it read.
 func New(transport io.ReadWriteCloser, options Options) *Conn {
-	c := &Conn{options: options, done: make(chan struct{}), cancels: map[jsonrpc2.ID]context.CancelFunc{}}
+	c := &Conn{options: options, done: make(chan struct{}), cancels: map[jsonrpc2.ID]context.CancelFunc{}, open: map[<-chan struct{}]int{}}
 	c.input, c.endInput = context.WithCancel(context.Background())
 	c.stream = newStream(transport, options.Lines, c.Shutdown)
 	c.stream.onTooLarge, c.stream.trusted = options.OnTooLarge, options.Trusted
@@ -98,10 +101,13 @@ func (c *Conn) ShutdownWithin(grace time.Duration) {
 	c.ending.Do(func() {
 		c.mu.Lock()
 		c.endInput()
+		open := slices.Collect(maps.Keys(c.open))
 		c.mu.Unlock()
 		answered := make(chan struct{})
 		go func() {
-			c.unanswered.Wait()
+			for _, written := range open {
+				<-written
+			}
 			close(answered)
 		}()
 		for _, period := range []time.Duration{grace, windDownPeriod} {
@@ -132,43 +138,57 @@ func (c *Conn) handle(pooled context.Context, request *jsonrpc2.Request) (any, e
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if !c.admit(id, size, cancel) {
+	written := pooled.Done() // the library cancels its context only after it has written the answer
+	if !c.admit(id, written, size, cancel) {
 		// Answering on the read loop slows a flood to the pace at which its sender reads.
 		return nil, toWire(fault.New(fault.Busy, "too many calls are open on this connection"))
 	}
-	// The library cancels its context only after it has written the answer.
-	answered := pooled.Done()
 	if c.options.InOrder == nil || !c.options.InOrder(method) {
 		jsonrpc2.Async(pooled)
+	} else {
+		ctx = context.WithValue(ctx, stepAsideKey{}, sync.OnceFunc(func() { jsonrpc2.Async(pooled) }))
 	}
 	result, err := guarded(ctx, c.options.OnCall, method, request.Params())
 	c.mu.Lock()
 	delete(c.cancels, id)
+	c.returned = append(c.returned, written)
 	c.mu.Unlock()
-	go c.release(answered, size)
 	if err != nil {
 		return nil, toWire(err)
 	}
 	return result, nil
 }
 
-func (c *Conn) admit(id jsonrpc2.ID, size int, cancel context.CancelFunc) bool {
+type stepAsideKey struct{}
+
+// StepAside lets the read loop go on past a call that is running on it. Only that call's goroutine may use it.
+func StepAside(ctx context.Context) {
+	if stepAside, inOrder := ctx.Value(stepAsideKey{}).(func()); inOrder {
+		stepAside()
+	}
+}
+
+func (c *Conn) admit(id jsonrpc2.ID, written <-chan struct{}, size int, cancel context.CancelFunc) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.openCalls >= maxOpenCalls || c.openBytes+size > maxOpenBytes || c.input.Err() != nil {
+	c.returned = slices.DeleteFunc(c.returned, c.forgetIfWritten)
+	if len(c.open) >= maxOpenCalls || c.openBytes+size > maxOpenBytes || c.input.Err() != nil {
 		return false
 	}
-	c.cancels[id], c.openCalls, c.openBytes = cancel, c.openCalls+1, c.openBytes+size
-	c.unanswered.Add(1)
+	c.cancels[id], c.open[written], c.openBytes = cancel, size, c.openBytes+size
 	return true
 }
 
-func (c *Conn) release(answered <-chan struct{}, size int) {
-	<-answered
-	c.mu.Lock()
-	c.openCalls, c.openBytes = c.openCalls-1, c.openBytes-size
-	c.mu.Unlock()
-	c.unanswered.Done()
+// forgetIfWritten is polled, because a goroutine that waited for each answer would wake a thread for each.
+func (c *Conn) forgetIfWritten(written <-chan struct{}) bool {
+	select {
+	case <-written:
+		c.openBytes -= c.open[written]
+		delete(c.open, written)
+		return true
+	default:
+		return false
+	}
 }
 
 func (c *Conn) cancelCall(params []byte) {
