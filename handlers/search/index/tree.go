@@ -142,6 +142,12 @@ func (ix *Index) list(d *dir, around *ignore.Rules, deep bool) {
 		var found stale
 		found.check(d, fresh, true)
 		ix.dropStale(stale{files: found.files})
+		// A file that is being signed has no stamp to check yet, and may have been read before a change that no watch saw.
+		for _, c := range fresh.children {
+			if c.file != nil && c.file.content.Load() == nil {
+				ix.forget(c.file)
+			}
+		}
 	}
 	for _, at := range fresh.subdirs {
 		if sub := fresh.children[at].dir; (deep || sub.listing.Load() == nil) && ix.Phase() != Abandoned {
